@@ -4,7 +4,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import Sqlite from 'better-sqlite3';
+import { connect } from '../dist/sinks/local/sqlite.js';
 import { startPubSub } from '../test/integration/servers/pubsub.js';
 import { start } from '../test/support/kill.js';
 import { emptyStore, WORK } from './measure.js';
@@ -34,7 +34,7 @@ process.once('exit', () => run.child.kill('SIGKILL'));
 const revisionsAfter = await run.until('the store', () => {
   try {
     const sql = "SELECT rowid AS row, key FROM panes_sales WHERE rowid > ? AND timing = 'LATE'";
-    return new Sqlite(path, { readonly: true }).prepare(sql);
+    return connect(path, { readOnly: true }).prepare(sql);
   } catch {
     return undefined;
   }

@@ -61,7 +61,7 @@ export interface RunResult {
 /** Runs a contract on the direct runner, resuming the store's run if it has one. */
 export async function runLocally(options: LocalRunOptions): Promise<RunResult> {
   const { contract, store, source, fresh = false, keepOpen = false, observers = [] } = options;
-  const release = store.database.memory ? undefined : lockStore(store.label, 'run');
+  const release = store.isInMemory ? undefined : lockStore(store.label, 'run');
   try {
     await store.ensure(schemaOf({ ...contract, consumers: [] }));
     const catalog = await readCatalog(store);
@@ -146,7 +146,7 @@ async function execute(
 
 function mayWriteBehind({ source, store, observers = [] }: LocalRunOptions): boolean {
   const isUnwatched = observers.every((one) => one.ignoresStore || !one.onCheckpoint);
-  return source.isBulk === true && isUnwatched && !store.database.memory;
+  return source.isBulk === true && isUnwatched && !store.isInMemory;
 }
 
 /** Notes the dead letters of the consumers that must stop at one. */

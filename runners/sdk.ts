@@ -1,4 +1,5 @@
 // The Beam SDK enters the project here. `pvalue` must load first, or a circular import throws.
+import './sdk-support.js';
 export { P, PCollection, Root } from 'apache-beam/pvalue';
 import type { PTransform } from 'apache-beam/transforms/transform';
 export { Context, globalRegistry, type Coder, type ProtoContext } from 'apache-beam/coders/coders';

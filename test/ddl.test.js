@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import Sqlite from 'better-sqlite3';
+import { connect } from '../dist/sinks/local/sqlite.js';
 import { ROOT, workspace } from './support/cli.js';
 
 const CONTRACT = join(ROOT, 'examples/receipts/contract.yaml');
@@ -13,10 +13,9 @@ test('the SQLite DDL makes what a run makes', (t) => {
     t.after(() => database.close());
     return database.prepare('SELECT name, sql FROM sqlite_schema ORDER BY name').all();
   };
-  assert.deepEqual(
-    objectsIn(new Sqlite(':memory:').exec(ok(['ddl', CONTRACT]).stdout)),
-    objectsIn(new Sqlite(join(dir, 'latemark.db'))),
-  );
+  const printed = connect(':memory:');
+  printed.exec(ok(['ddl', CONTRACT]).stdout);
+  assert.deepEqual(objectsIn(printed), objectsIn(connect(join(dir, 'latemark.db'))));
 });
 
 test("BigQuery's DDL is typed, partitioned and clustered, in the named dataset", (t) => {

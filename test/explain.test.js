@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import Sqlite from 'better-sqlite3';
+import { connect } from '../dist/sinks/local/sqlite.js';
 import fc from 'fast-check';
 import { SequenceGaps } from '../dist/reports/causal/sequence-gaps.js';
 import { explainEvent } from '../dist/reports/explain/event.js';
@@ -138,7 +138,7 @@ test('the commands print for people and for scripts, and exit 1 on a failed chec
 
   assert.equal(latemark(['explain', '--consumer', 'c']).status, 2);
 
-  const database = new Sqlite(join(dir, 'latemark.db'));
+  const database = connect(join(dir, 'latemark.db'));
   database.exec("UPDATE panes_c SET total = '7' WHERE window_start = 50");
   database.close();
   const failed = latemark(['audit']);

@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
-import Sqlite from 'better-sqlite3';
+import { connect } from '../dist/sinks/local/sqlite.js';
 import { FORMAT_VERSION } from '../dist/sinks/tables.js';
 import { ROOT, workspace } from './support/cli.js';
 import { pick } from './support/run.js';
@@ -41,7 +41,7 @@ for (let version = 1; version <= FORMAT_VERSION; version++) {
 
 test('a store of a later format is refused', (t) => {
   const { dir, run, write } = workspace(t);
-  const store = new Sqlite(join(dir, write('latemark.db', gunzipSync(fixture(1, 'store.db.gz')))));
+  const store = connect(join(dir, write('latemark.db', gunzipSync(fixture(1, 'store.db.gz')))));
   store.pragma(`user_version = ${FORMAT_VERSION + 1}`);
   store.close();
   assert.match(run(['show', 'results']).stderr, /Upgrade Latemark/);

@@ -23,7 +23,7 @@ export async function lockForRepair(
   repairId: string,
 ): Promise<RepairLock> {
   if (!(store instanceof LocalStore)) return takeLease(store, lineageId, repairId);
-  const release = store.database.memory ? undefined : lockStore(store.label, 'repair');
+  const release = store.isInMemory ? undefined : lockStore(store.label, 'repair');
   return { confirm: () => Promise.resolve(), release: () => Promise.resolve(release?.()) };
 }
 

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import Sqlite, { type Database } from 'better-sqlite3';
 import { codeOf, LatemarkError, messageOf, RunError, UsageError } from '../../contract/errors.js';
 import { newerFormat } from '../catalog.js';
 import { FORMAT_VERSION } from '../tables.js';
+import { connect, sqliteCodeOf, type Database } from './sqlite.js';
 import { addDecimalSum } from './sqlite-dialect.js';
 
 /** "LTMK", in SQLite's header. */
@@ -18,7 +18,7 @@ export function openDatabase(path: string, access: Access): Database {
   let database: Database | undefined;
   try {
     if (access === 'create') mkdirSync(dirname(path), { recursive: true });
-    database = new Sqlite(path, { readonly: access === 'read', timeout: 60_000 });
+    database = connect(path, { readOnly: access === 'read', timeout: 60_000 });
     checkFormat(database, path, access);
     if (access !== 'read') {
       database.pragma('page_size = 16384');
@@ -58,7 +58,7 @@ function notAStore(path: string): UsageError {
 
 /** Gives a SQLite failure that the user can mend a message that says how. */
 export function explainStoreError(error: unknown, path: string): unknown {
-  const code = String(codeOf(error));
+  const code = sqliteCodeOf(error) ?? String(codeOf(error));
   if (code === 'SQLITE_NOTADB') return notAStore(path);
   const explain = (message: string) => new RunError(message, { cause: error });
   if (code === 'SQLITE_FULL' || code === 'ENOSPC' || code.startsWith('SQLITE_IOERR')) {

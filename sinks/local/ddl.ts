@@ -1,8 +1,8 @@
-import type { Database } from 'better-sqlite3';
 import type { Schema } from '../schema.js';
 import { typeOf, type ColumnSpec, type Table } from '../relation.js';
 import { LEDGER } from '../tables.js';
 import { columnList, type View } from '../views.js';
+import type { Database } from './sqlite.js';
 import { SQLITE } from './sqlite-dialect.js';
 
 /** Tables that only the local store has. Its ledger is kept in blocks: see `ledger-blocks.ts`. */

@@ -43,8 +43,10 @@ export interface LedgerBlock {
   first_window: number | null;
   last_window: number | null;
   written_at: number;
-  block: Buffer;
+  block: Uint8Array;
 }
+
+export type StoredBlock = LedgerBlock & { _row: number };
 
 type Packed = Omit<LedgerBlock, 'written_at'>;
 
@@ -116,7 +118,8 @@ export function packBlock(entries: readonly LedgerEntry[]): Packed {
 }
 
 export function unpackBlock(stored: LedgerBlock): LedgerRow[] {
-  const { consumer, lineage_id, run_id, written_at, entries: count, block } = stored;
+  const { consumer, lineage_id, run_id, written_at, entries: count, block: bytes } = stored;
+  const block = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const numbers = new Float64Array(count * NUMBERS.length);
   let offset = block.copy(Buffer.from(numbers.buffer));
   const texts = TEXTS.map(() => {

@@ -1,7 +1,5 @@
-import { packBlock, unpackBlock, type LedgerBlock } from './ledger-blocks.js';
+import { packBlock, unpackBlock, type StoredBlock } from './ledger-blocks.js';
 import type { LocalStore } from './store.js';
-
-type StoredBlock = LedgerBlock & { _row: number };
 
 /**
  * Removes the entries that a runner's retries wrote twice, since a block has no view to hide them.
@@ -12,12 +10,13 @@ export function removeLedgerCopies(
   { consumer, runId, inputs }: { consumer: string; runId: string; inputs: number },
 ): void {
   const own = 'FROM ledger_blocks WHERE consumer = ? AND run_id = ?';
-  const entries = database.prepare(`SELECT TOTAL(entries) ${own}`).pluck().get(consumer, runId);
+  const entries: unknown = database
+    .prepare(`SELECT TOTAL(entries) ${own}`)
+    .pluck()
+    .get(consumer, runId);
   if (Number(entries) <= inputs) return;
-  const previous = database.prepare<unknown[], StoredBlock>(
-    `SELECT * ${own} AND _row < ? ORDER BY _row DESC LIMIT 1`,
-  );
-  const before = (row: number) => previous.get(consumer, runId, row);
+  const previous = database.prepare(`SELECT * ${own} AND _row < ? ORDER BY _row DESC LIMIT 1`);
+  const before = (row: number) => previous.get(consumer, runId, row) as StoredBlock | undefined;
   const seen = new Set<string>();
   for (let stored = before(Infinity); stored; stored = before(stored._row)) {
     const kept = unpackBlock(stored).filter(({ source, position }) => {

@@ -1,6 +1,7 @@
 import type { Row, Table } from '../relation.js';
 import { LEDGER } from '../tables.js';
 import { unpackBlock, type LedgerBlock } from './ledger-blocks.js';
+import { rowsOf } from './sqlite.js';
 import { SQLITE } from './sqlite-dialect.js';
 import type { LocalStore } from './store.js';
 
@@ -15,7 +16,8 @@ const storedAs = ({ name }: Table) => (name === LEDGER.name ? BLOCKS : name);
 /** Where the store last sent its rows, if anywhere. */
 export function destinationOf({ database }: LocalStore): string | undefined {
   if (!database.prepare("SELECT 1 FROM pragma_table_info('shipping_cursors')").get()) return;
-  return database.prepare<[], string>('SELECT destination FROM shipping_cursors').pluck().get();
+  return database.prepare('SELECT destination FROM shipping_cursors').pluck().get() as
+    string | undefined;
 }
 
 /** The rows of a local store that one destination does not have yet. */
@@ -57,12 +59,15 @@ export class Outbox {
     const name = storedAs(table);
     const [cursor, mark] = [this.cursors.get(name)!, marks.get(name) ?? 0];
     if (cursor >= mark) return undefined;
-    const stored = this.store.database.prepare<number[], (Row | LedgerBlock) & { _row: number }>(
+    const stored = rowsOf<(Row | LedgerBlock) & { _row: number }>(
+      this.store.database,
       `SELECT * FROM ${SQLITE.relation(name)} WHERE _row > ? AND _row <= ? ORDER BY _row`,
+      [cursor, mark],
+      name === BLOCKS ? ['block'] : [],
     );
     const rows: Row[] = [];
     let [last, characters] = [mark, 0];
-    for (const row of stored.iterate(cursor, mark)) {
+    for (const row of stored) {
       if (name === BLOCKS) rows.push(...unpackBlock(row as LedgerBlock));
       else rows.push(row as Row);
       if ('payload' in row && typeof row.payload === 'string') characters += row.payload.length;
@@ -92,11 +97,13 @@ export class Outbox {
 
   private entriesIn(cursor: number, mark: number): number {
     const sql = `SELECT TOTAL(entries) FROM ${BLOCKS} WHERE _row > ? AND _row <= ?`;
-    return this.store.database.prepare<number[], number>(sql).pluck().get(cursor, mark)!;
+    return this.store.database.prepare(sql).pluck().get(cursor, mark) as number;
   }
 
   private pairs(sql: string, ...values: string[]): [string, number][] {
-    const statement = this.store.database.prepare<string[], [string, number]>(sql);
-    return statement.raw().all(...values);
+    return this.store.database
+      .prepare(sql)
+      .raw()
+      .all(...values) as [string, number][];
   }
 }

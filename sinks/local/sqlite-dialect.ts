@@ -1,8 +1,6 @@
-import type { Database } from 'better-sqlite3';
-import { addDecimals, formatDecimal, parseDecimal, type Decimal } from '../../contract/decimal.js';
+import { addDecimals, formatDecimal, parseDecimal } from '../../contract/decimal.js';
 import type { Dialect } from '../dialect.js';
-
-const quote = (identifier: string) => `"${identifier.replaceAll('"', '""')}"`;
+import { quote, type Database } from './sqlite.js';
 
 /** NUMERIC is text here. Only merging the several jobs of a drained lineage goes through REAL. */
 export const SQLITE: Dialect = {
@@ -19,13 +17,14 @@ export const SQLITE: Dialect = {
 
 /** The `sqlite3` shell has a function of this name built in, so the views work there too. */
 export function addDecimalSum(database: Database): void {
-  database.aggregate<unknown>('decimal_sum', {
+  // The driver keeps text between steps exactly, and a large BigInt not.
+  database.aggregate('decimal_sum', {
     deterministic: true,
     start: null,
-    step(total, text) {
+    step(total: string | null, text: unknown) {
       const value = typeof text === 'string' ? parseDecimal(text) : undefined;
-      return value === undefined ? total : addDecimals((total as Decimal | null) ?? 0, value);
+      if (value === undefined) return total;
+      return formatDecimal(total === null ? value : addDecimals(parseDecimal(total)!, value));
     },
-    result: (total) => (total === null ? null : formatDecimal(total as Decimal)),
   });
 }

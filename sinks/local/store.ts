@@ -1,11 +1,11 @@
-import type { Database } from 'better-sqlite3';
 import { formatDecimal, parseDecimal } from '../../contract/decimal.js';
 import type { Schema } from '../schema.js';
 import type { LedgerFilter, LedgerRow, Query, Store } from '../store.js';
 import { typeOf, type Row, type Table } from '../relation.js';
 import { explainStoreError, openDatabase, stampFormat, type Access } from './database.js';
 import { applySchema } from './ddl.js';
-import { unpackBlock, type LedgerBlock } from './ledger-blocks.js';
+import { unpackBlock, type StoredBlock } from './ledger-blocks.js';
+import { disconnect, rowsOf, type Database } from './sqlite.js';
 import { SQLITE } from './sqlite-dialect.js';
 import { LocalWriter } from './writer.js';
 
@@ -18,13 +18,15 @@ export class LocalStore implements Store {
   readonly dialect = SQLITE;
   readonly database: Database;
   readonly writer: LocalWriter;
+  readonly isInMemory: boolean;
 
   constructor(
     readonly label: string,
     access: Access = 'read',
   ) {
     this.database = openDatabase(label, access);
-    this.writer = new LocalWriter(this.database);
+    this.writer = new LocalWriter(this.database, label);
+    this.isInMemory = this.database.location() === null;
   }
 
   async *query<Result = Row>({ sql, params = {}, columns }: Query): AsyncIterable<Result[]> {
@@ -36,8 +38,7 @@ export class LocalStore implements Store {
     const [flags, decimals] = [named('BOOL'), named('NUMERIC')];
     let page: Row[] = [];
     try {
-      const rows = this.database.prepare<unknown[], Row>(sql).iterate(Object.fromEntries(values));
-      for (const row of rows) {
+      for (const row of rowsOf(this.database, sql, Object.fromEntries(values))) {
         for (const name of flags) if (row[name] !== null) row[name] = Boolean(row[name]);
         for (const name of decimals) if (row[name] !== null) row[name] = plainDecimal(row[name]);
         if (page.push(row) < PAGE_ROWS) continue;
@@ -53,11 +54,12 @@ export class LocalStore implements Store {
   async *ledger({ consumer, lineageId, fromMs, toMs }: LedgerFilter): AsyncIterable<LedgerRow[]> {
     const isBounded = fromMs !== undefined || toMs !== undefined;
     const [from, to] = [fromMs ?? -Infinity, toMs ?? Infinity];
-    const next = this.database.prepare<unknown[], LedgerBlock & { _row: number }>(
+    const next = this.database.prepare(
       `SELECT * FROM ledger_blocks WHERE _row > ? AND consumer = ? AND lineage_id = ?
        AND (? OR (last_window >= ? AND first_window < ?)) ORDER BY _row LIMIT 1`,
     );
-    const after = (row: number) => next.get(row, consumer, lineageId, Number(!isBounded), from, to);
+    const after = (row: number) =>
+      next.get(row, consumer, lineageId, Number(!isBounded), from, to) as StoredBlock | undefined;
     for (let block = after(0); block; block = after(block._row)) {
       const rows = unpackBlock(block);
       yield isBounded
@@ -67,7 +69,7 @@ export class LocalStore implements Store {
   }
 
   async snapshot<Result>(read: () => Promise<Result>): Promise<Result> {
-    if (this.database.inTransaction) return read();
+    if (this.database.isTransaction) return read();
     this.database.exec('BEGIN');
     try {
       return await read();
@@ -95,7 +97,7 @@ export class LocalStore implements Store {
 
   /** Whatever was not committed is rolled back. */
   async close(): Promise<void> {
-    this.database.close();
+    disconnect(this.database);
   }
 }
 

@@ -1,5 +1,5 @@
-import type { Database, Statement } from 'better-sqlite3';
 import { explainStoreError } from './database.js';
+import { bound, type Database, type Statement } from './sqlite.js';
 
 /** Writes in one transaction after another. */
 export interface Transactions {
@@ -18,14 +18,17 @@ export interface Transactions {
 export class DirectTransactions implements Transactions {
   private readonly statements = new Map<string, Statement>();
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly label: string,
+  ) {}
 
   run(sql: string, values: readonly unknown[]): void {
-    this.inTransaction(() => this.prepared(sql).run(...values));
+    this.inTransaction(() => this.execute(sql, values));
   }
 
   runStamped(sql: string, values: readonly unknown[]): void {
-    this.inTransaction(() => this.prepared(sql).run(Date.now(), ...values));
+    this.inTransaction(() => this.execute(sql, [Date.now(), ...values]));
   }
 
   pragma(setting: string): void {
@@ -33,21 +36,23 @@ export class DirectTransactions implements Transactions {
   }
 
   commit(): void {
-    if (this.database.inTransaction) this.run('COMMIT', []);
+    if (this.database.isTransaction) this.run('COMMIT', []);
   }
 
   private inTransaction(action: () => void): void {
     try {
-      if (!this.database.inTransaction) this.database.exec('BEGIN IMMEDIATE');
+      if (!this.database.isTransaction) this.database.exec('BEGIN IMMEDIATE');
       action();
     } catch (error) {
-      throw explainStoreError(error, this.database.name);
+      throw explainStoreError(error, this.label);
     }
   }
 
-  private prepared(sql: string): Statement {
-    let statement = this.statements.get(sql);
-    if (!statement) this.statements.set(sql, (statement = this.database.prepare(sql)));
-    return statement;
+  private execute(given: string, parameters: readonly unknown[]): void {
+    const [sql, values] = bound(given, parameters);
+    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
+    // Values with a NUL change the statement, in too many ways to keep them all.
+    if (sql === given) this.statements.set(sql, statement);
+    statement.run(...values);
   }
 }

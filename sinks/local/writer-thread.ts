@@ -1,19 +1,19 @@
 // The entry point of the thread that `WriteBehind` starts.
 import { parentPort, workerData } from 'node:worker_threads';
-import type { Database } from 'better-sqlite3';
 import { messageOf } from '../../contract/errors.js';
 import { openDatabase } from './database.js';
+import { disconnect } from './sqlite.js';
 import { DirectTransactions } from './transaction.js';
 import type { Call, WriterData } from './write-behind.js';
 
 const { path, port, backlog } = workerData as WriterData;
-const database: Database = openDatabase(path, 'write');
-const transactions = new DirectTransactions(database);
+const database = openDatabase(path, 'write');
+const transactions = new DirectTransactions(database, path);
 let hasFailed = false;
 
 port.on('message', (calls: Call[] | null) => {
   if (calls === null) {
-    database.close();
+    disconnect(database);
     return port.unref();
   }
   try {

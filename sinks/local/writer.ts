@@ -1,10 +1,10 @@
-import type { Database } from 'better-sqlite3';
 import type { StateEntry, StateStore, StateWriter } from '../../runners/direct/state.js';
 import type { Row, Table } from '../relation.js';
 import type { RowSink } from '../store.js';
 import { LEDGER } from '../tables.js';
 import { BlockPacker, ENTRIES_PER_BLOCK, type LedgerEntry } from './ledger-blocks.js';
 import { RowBuffer } from './row-buffer.js';
+import { rowsOf, type Database } from './sqlite.js';
 import { DirectTransactions, type Transactions } from './transaction.js';
 import { WriteBehind } from './write-behind.js';
 
@@ -17,8 +17,11 @@ export class LocalWriter implements RowSink, StateStore {
   private readonly drains: (() => void)[] = [];
   private transactions: Transactions;
 
-  constructor(private readonly database: Database) {
-    this.transactions = new DirectTransactions(database);
+  constructor(
+    private readonly database: Database,
+    private readonly label: string,
+  ) {
+    this.transactions = new DirectTransactions(database, label);
   }
 
   /** Each call has a buffer of its own, so a ledger block never mixes consumers. */
@@ -45,7 +48,7 @@ export class LocalWriter implements RowSink, StateStore {
   entries(scope: string): Iterable<StateEntry> {
     const sql = 'SELECT "group", name, value FROM checkpoint_state WHERE scope = ? ORDER BY rowid';
     return {
-      [Symbol.iterator]: () => this.database.prepare<[string], StateEntry>(sql).iterate(scope),
+      [Symbol.iterator]: () => rowsOf<StateEntry>(this.database, sql, [scope], ['value']),
     };
   }
 
@@ -92,7 +95,7 @@ export class LocalWriter implements RowSink, StateStore {
    */
   async writingBehind<Result>(action: () => Promise<Result>): Promise<Result> {
     const direct = this.transactions;
-    const behind = await WriteBehind.start(this.database.name);
+    const behind = await WriteBehind.start(this.label);
     this.transactions = behind;
     try {
       return await action();

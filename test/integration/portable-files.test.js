@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import Sqlite from 'better-sqlite3';
+import { connect } from '../../dist/sinks/local/sqlite.js';
 import { batchTotals, shownTotals } from '../support/batch-totals.js';
 import { jsonLines, ROOT, workspace } from '../support/cli.js';
 import { pick } from '../support/run.js';
@@ -130,7 +130,7 @@ function fileRuns(start) {
 async function ledgerBegun(path) {
   for (; ; await sleep(10)) {
     if (!existsSync(`${path}-wal`)) continue;
-    const database = new Sqlite(path, { readonly: true });
+    const database = connect(path, { readOnly: true });
     const hasTable = database
       .prepare("SELECT 1 FROM sqlite_schema WHERE name = 'ledger_blocks'")
       .get();

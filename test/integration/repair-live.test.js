@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import Sqlite from 'better-sqlite3';
+import { connect } from '../../dist/sinks/local/sqlite.js';
 import { generate } from '../../dist/sources/generate.js';
 import { jsonLines, workspace } from '../support/cli.js';
 import { killRepeatedly, start, until } from '../support/kill.js';
@@ -33,7 +33,7 @@ const json = (space, ...args) => JSON.parse(space.ok([...args, '--format', 'json
 
 function countRows(dir, table) {
   if (!existsSync(join(dir, 'latemark.db'))) return 0;
-  const database = new Sqlite(join(dir, 'latemark.db'), { readonly: true });
+  const database = connect(join(dir, 'latemark.db'), { readOnly: true });
   try {
     const hasTable = database.prepare('SELECT 1 FROM sqlite_schema WHERE name = ?').get(table);
     return hasTable ? database.prepare(`SELECT COUNT(*) FROM ${table}`).pluck().get() : 0;
