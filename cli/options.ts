@@ -44,6 +44,14 @@ export const formatOption = {
   format: { choices: FORMATS, default: 'table' as Format, describe: 'How to print' },
 } as const;
 
+export const changedFilesOption = {
+  'changed-files': {
+    choices: ['new', 'continue'],
+    describe:
+      'Read a file that begins like a known one, and then differs, from its start or from where that one ended',
+  },
+} as const;
+
 export const rangeOptions = {
   from: { type: 'string', requiresArg: true, describe: 'Windows that start at or after this time' },
   to: { type: 'string', requiresArg: true, describe: 'Windows that start before this time' },

@@ -3,7 +3,7 @@ import { formatTime } from '../contract/time.js';
 import type { Section } from '../reports/report.js';
 import { typeOf, type Columns, type ColumnSpec, type Row, type Value } from '../sinks/relation.js';
 import type { Format } from './options.js';
-import { tableLines } from './table.js';
+import { shortened, tableLines } from './table.js';
 import { inert } from './terminal.js';
 
 /** A longer table is printed in parts, each aligned on its own. */
@@ -87,5 +87,5 @@ async function printTables(sections: readonly Section[]): Promise<void> {
 function tableCell(value: Value | undefined, spec: ColumnSpec): string {
   if (value === null || value === undefined) return 'n/a';
   if (typeOf(spec) === 'FLOAT64') return String(Number(Number(value).toPrecision(3)));
-  return value === '' ? '""' : textOf(value, spec);
+  return value === '' ? '""' : shortened(textOf(value, spec));
 }

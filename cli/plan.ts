@@ -5,7 +5,7 @@ import { estimate, type Estimate } from '../reports/plan/estimate.js';
 import { consumerFor, QUESTIONS } from '../reports/plan/interview.js';
 import { planOf, type ConsumerPlan } from '../reports/plan/plan.js';
 import type { Section } from '../reports/report.js';
-import { readBatches } from '../sources/files/read.js';
+import { readOnce } from '../sources/files/read-once.js';
 import { bytesText, countText, percentText } from './figures.js';
 import type { Format } from './options.js';
 import { printJson, printLines, printRows } from './output.js';
@@ -40,7 +40,11 @@ export async function runPlan({
   const consumers =
     name === undefined ? contract.consumers : [pickConsumer(contract.consumers, name)];
   const estimates = input
-    ? await estimate(contract, consumers, readBatches(input, contract, warn))
+    ? await estimate(
+        contract,
+        consumers,
+        readOnce({ contract, paths: input, changedFiles: 'new', warn }),
+      )
     : [];
   const plans = consumers.map((consumer, at) => {
     if (estimates[at] === null)

@@ -36,6 +36,12 @@ export const liveOptions = {
     describe: 'End that horizon sooner, after this many newer messages',
     defaultDescription: '2000000',
   },
+  'backlog-wait': {
+    type: 'string',
+    coerce: duration('backlog-wait'),
+    describe: 'Take a silence this long to mean that no older message is on its way',
+    defaultDescription: '1m',
+  },
   'metrics-port': {
     type: 'number',
     coerce: wholeNumber('metrics-port', 0),

@@ -64,7 +64,14 @@ function summaryLines(report: RepairReport): string[] {
     : `Wrote ${what}.`;
   const leftOut: [number, string][] = [
     [report.duplicate, 'already counted'],
-    [report.waiting, 'whose windows are still open; repair again once they close'],
+    [
+      report.waiting - report.settling,
+      'whose windows are still open; repair again once they close',
+    ],
+    [
+      report.settling,
+      "whose windows have just closed; a repair waits two minutes for the job's writes to settle",
+    ],
     [report.skipped_without_id, 'without an id, for windows that already hold events'],
     [report.unusable, 'that cannot be read; --contract takes a mended contract'],
     [report.filtered, "outside the consumer's where"],

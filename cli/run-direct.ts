@@ -4,6 +4,7 @@ import { runLocally, type RunObserver, type RunResult } from '../pipelines/local
 import { LocalStore } from '../sinks/local/store.js';
 import { FileSource } from '../sources/files/file-source.js';
 import type { Source } from '../sources/source.js';
+import { RejectionWatch } from './all-rejected.js';
 import type { RunArgs } from './commands/run.js';
 import { metricsObservers, openSubscription } from './live-run.js';
 import { printLines } from './output.js';
@@ -25,9 +26,9 @@ export async function runDirect(args: RunArgs): Promise<void> {
 }
 
 async function openSource(args: RunArgs, contract: Contract): Promise<Source> {
-  const { input, subscription, keepOpen } = args;
+  const { input, subscription, abandon, changedFiles } = args;
   if (subscription !== undefined) return openSubscription(subscription, contract, args);
-  if (input?.length) return new FileSource(input, contract, { mayGrow: keepOpen, warn });
+  if (input?.length) return new FileSource(input, contract, { abandon, changedFiles, warn });
   throw new UsageError('Name the events: --input FILE (- is stdin), or --subscription NAME.');
 }
 
@@ -35,7 +36,8 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
   const metrics = await metricsObservers(args);
   const stop = stopSignal();
   const store = new LocalStore(args.store, 'create');
-  const observers: RunObserver[] = [progressObserver(source), ...metrics];
+  const rejections = new RejectionWatch(store);
+  const observers: RunObserver[] = [progressObserver(source), rejections, ...metrics];
   const fresh = args.fresh?.length === 0 || (args.fresh ?? false);
   const shipper = shipperFor(args, contract, { store, fresh, stop });
   if (shipper) observers.push(shipper);
@@ -43,6 +45,7 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
     const { keepOpen, maxOpenWindows, maxPartitions } = args;
     const settings = { fresh, keepOpen, maxOpenWindows, maxPartitions };
     await report(await runLocally({ contract, store, source, stop, observers, ...settings }), args);
+    await rejections.check();
   } finally {
     shipper?.close();
     await store.close();

@@ -8,6 +8,7 @@ import { LocalStore } from '../sinks/local/store.js';
 import { localSink } from '../sinks/local/worker-sink.js';
 import { sizeOf } from '../sources/files/batches.js';
 import type { RunArgs } from './commands/run.js';
+import { refuseIfAllRejected } from './all-rejected.js';
 import { jobServiceOf } from './job-service.js';
 import { datasetOf } from './open-store.js';
 import { printLines } from './output.js';
@@ -21,6 +22,7 @@ const ON_DIRECT = 'Leave it out, or use the direct runner.';
 const REFUSED_FLAGS: Record<string, string> = {
   subscription: 'Read Pub/Sub on the direct runner, or on Dataflow with latemark submit.',
   'keep-open': `It finalises every window at the end of the files. ${ON_DIRECT}`,
+  abandon: `It resumes nothing. ${ON_DIRECT}`,
   'max-open-windows': `It manages its own state. ${ON_DIRECT}`,
   'max-partitions': `It tracks no partitions. ${ON_DIRECT}`,
   'metrics-port': `It serves its own metrics. ${ON_DIRECT}`,
@@ -29,7 +31,7 @@ const REFUSED_FLAGS: Record<string, string> = {
 export async function runPortable(args: RunArgs): Promise<void> {
   const contract = readContract(args.contract);
   refuseFlags(args);
-  const input = await filesInput([...new Set(args.input)], contract);
+  const input = await filesInput({ contract, paths: args.input!, changedFiles: args.changedFiles });
   const service = jobServiceOf(args);
   // Before the store has a run, which the next attempt would need --fresh to get past.
   await checkReachable(service);
@@ -48,6 +50,7 @@ export async function runPortable(args: RunArgs): Promise<void> {
     });
     service.log?.(`Beam counters: ${JSON.stringify(counters)}`);
     await printLines(summaryLines(health));
+    await refuseIfAllRejected(store, health);
     const rejected = Math.max(...health.map((row) => row.rejected));
     if (rejected > 0)
       warn(`${plural(rejected, 'input')} could not be used. See: latemark show rejected`);

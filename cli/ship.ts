@@ -1,5 +1,5 @@
 import type { Contract } from '../contract/contract.js';
-import { BigQueryShipper, type ShipperOptions } from '../pipelines/bigquery-shipper.js';
+import { BigQueryShipper, type ShipperOptions } from '../pipelines/shipping/shipper.js';
 import { destinationOf } from '../sinks/local/outbox.js';
 import { datasetOf } from './open-store.js';
 import type { StoreArgs } from './options.js';

@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Document, YAMLError } from 'yaml';
 import type * as z from 'zod';
 import { messageOf, UsageError } from './errors.js';
@@ -47,15 +47,15 @@ export class SourceDocument {
     const [error] = this.document.errors;
     if (error) throw this.errorAt(error.pos[0], describeSyntax(error));
     visit(this.document, {
-      Scalar: (role, node) => {
+      Scalar: (role, node, ancestors) => {
         // A JavaScript object would take this key for its prototype, and lose it.
         if (role === 'key' && node.value === '__proto__') {
           throw this.errorAt(node.range?.[0] ?? 0, '__proto__ cannot be a name. Choose another.');
         }
-        // 007 and a 19-digit id are codes, which a number would change.
-        if (typeof node.value === 'number' && /^(0\d+|-?\d{16,})$/.test(node.source ?? '')) {
-          node.value = node.source;
-        }
+        if (typeof node.value !== 'number') return;
+        // 007 and a 19-digit id are codes, which a number would change. So is 1.10 in a filter.
+        const isCode = /^(0\d+|-?\d{16,})$/.test(node.source ?? '');
+        if (isCode || role === 'key' || isMatchedAsText(ancestors)) node.value = node.source;
       },
     });
     try {
@@ -104,6 +104,13 @@ export class SourceDocument {
     }
     return Math.max(this.lines.linePos(offset).line, 1);
   }
+}
+
+/** Whether a value stands in `consumers.NAME.where` or `watermark.partitions`. */
+function isMatchedAsText(ancestors: readonly unknown[]): boolean {
+  const keys = ancestors.filter(isPair).map(({ key }) => String(key));
+  const isFilter = keys.at(-4) === 'consumers' && keys.at(-2) === 'where';
+  return isFilter || (keys.at(-2) === 'watermark' && keys.at(-1) === 'partitions');
 }
 
 function describeSyntax({ code, message }: YAMLError): string {

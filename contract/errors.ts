@@ -15,6 +15,9 @@ export class RunError extends LatemarkError {
   readonly exitCode = 1;
 }
 
+/** Memory, disk or a flag's limit ran out. A run can go on from its last checkpoint. */
+export class LimitError extends RunError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -4,12 +4,14 @@ export const MAX_KEY_BYTES = 1024;
 
 export type RejectReason =
   | 'unreadable'
+  | 'incomplete'
   | 'too_large'
   | 'too_deep'
   | 'missing_time'
   | 'invalid_time'
   | 'invalid_arrival'
   | 'future_time'
+  | 'future_arrival'
   | 'missing_field'
   | 'invalid_measure'
   | 'key_too_long';
@@ -75,6 +77,8 @@ export interface InputBatch {
   source: string;
   layout: Layout;
   records: InputRecord[];
+  /** Set when the other consumers have had these records before. */
+  onlyFor?: string;
   /** The parser's first step, where the source has done it for these very records and contract. */
   scan?: Scan;
 }

@@ -1,3 +1,4 @@
+import { countWhile } from './sorted.js';
 import type { WindowSpec } from './windows.js';
 
 export type AlertState = 'open' | 'resolved' | 'retracted';
@@ -20,6 +21,13 @@ export interface Spell {
   isSettled: boolean;
 }
 
+/** What is known of one key. Both lists are in order of time, so that no event walks them. */
+export interface Spells {
+  spells: Spell[];
+  /** The `lastMs` of each spell that has no alert. */
+  unraised: number[];
+}
+
 /** One version of an alert. */
 export interface AlertChange {
   lastSeenMs: number;
@@ -37,10 +45,14 @@ export function asWindows({ gapMs, allowedLatenessMs }: SilenceRule) {
   return { window, allowedLatenessMs: gapMs + allowedLatenessMs - 1 };
 }
 
-/** Adds an event that is not too late to a key's spells, which are in order of time. */
-export function hear(spells: Spell[], timeMs: number, rule: SilenceRule, report: Report): void {
-  let at = spells.length;
-  while (at > 0 && spells[at - 1]!.firstMs > timeMs) at--;
+export function noSpells(): Spells {
+  return { spells: [], unraised: [] };
+}
+
+/** Adds an event that is not too late to a key's spells. */
+export function hear(held: Spells, timeMs: number, rule: SilenceRule, report: Report): void {
+  const { spells, unraised } = held;
+  let at = countWhile(spells, ({ firstMs }) => firstMs <= timeMs);
   const [before, after] = [spells[at - 1], spells[at]];
   if (before && timeMs <= before.lastMs) return;
 
@@ -49,7 +61,7 @@ export function hear(spells: Spell[], timeMs: number, rule: SilenceRule, report:
     if (before.alert) {
       const version = before.alert === 'open' ? 2 : 3;
       report({ lastSeenMs: before.lastMs, version, state: 'retracted', nextSeenMs: timeMs });
-    }
+    } else unraised.splice(placeOf(before.lastMs, unraised), 1);
     own = before;
     own.lastMs = timeMs;
     own.alert = null;
@@ -60,40 +72,58 @@ export function hear(spells: Spell[], timeMs: number, rule: SilenceRule, report:
   if (after && after.firstMs <= timeMs + rule.gapMs) {
     after.firstMs = own.firstMs;
     spells.splice(at - 1, 1);
-  }
-  for (const spell of spells) {
-    if (spell.lastMs + rule.gapMs >= timeMs) break;
-    if (spell.alert === 'open') resolve(spell, timeMs, report);
+  } else unraised.splice(placeOf(timeMs, unraised), 0, timeMs);
+
+  // An alert stays open only on the last spell, or on settled ones, which come first.
+  for (const spell of [...spells.slice(0, settledIn(spells)), before]) {
+    if (spell?.alert === 'open' && spell.lastMs + rule.gapMs < timeMs)
+      resolve(spell, timeMs, report);
   }
   forgetFinished(spells);
 }
 
 /** Raises and settles the alerts that are due at this watermark. */
-export function pass(spells: Spell[], watermarkMs: number, rule: SilenceRule, report: Report) {
-  for (const [index, spell] of spells.entries()) {
-    const dueMs = spell.lastMs + rule.gapMs;
-    if (watermarkMs <= dueMs) break;
-    if (!spell.alert) {
-      spell.alert = 'open';
-      report({ lastSeenMs: spell.lastMs, version: 1, state: 'open', nextSeenMs: null });
-      const next = spells[index + 1];
-      if (next) resolve(spell, next.firstMs, report);
-    }
-    if (watermarkMs >= dueMs + rule.allowedLatenessMs) spell.isSettled = true;
+export function pass(
+  { spells, unraised }: Spells,
+  watermarkMs: number,
+  rule: SilenceRule,
+  report: Report,
+) {
+  const due = countWhile(unraised, (lastMs) => lastMs + rule.gapMs < watermarkMs);
+  for (const lastSeenMs of unraised.splice(0, due)) {
+    const at = countWhile(spells, ({ lastMs }) => lastMs < lastSeenMs);
+    const [spell, next] = [spells[at]!, spells[at + 1]];
+    spell.alert = 'open';
+    report({ lastSeenMs, version: 1, state: 'open', nextSeenMs: null });
+    if (next) resolve(spell, next.firstMs, report);
+  }
+  for (const spell of spells) {
+    if (watermarkMs < settlesAt(spell, rule)) break;
+    spell.isSettled = true;
   }
   forgetFinished(spells);
 }
 
 /** The lowest watermark at which `pass` has something to do; Infinity if there is none. */
-export function nextDeadline(spells: readonly Spell[], rule: SilenceRule): number {
-  let deadlineMs = Infinity;
-  for (const { lastMs, alert, isSettled } of spells) {
-    if (isSettled) continue;
-    const afterDueMs = alert ? Math.max(rule.allowedLatenessMs, 1) : 1;
-    deadlineMs = Math.min(deadlineMs, lastMs + rule.gapMs + afterDueMs);
-    if (!alert) break;
-  }
-  return deadlineMs;
+export function nextDeadline({ spells, unraised }: Spells, rule: SilenceRule): number {
+  const unsettled = spells[settledIn(spells)];
+  const raisesAtMs = (unraised[0] ?? Infinity) + rule.gapMs + 1;
+  return Math.min(raisesAtMs, unsettled ? settlesAt(unsettled, rule) : Infinity);
+}
+
+function settlesAt(
+  { lastMs, isSettled }: Spell,
+  { gapMs, allowedLatenessMs }: SilenceRule,
+): number {
+  return isSettled ? -Infinity : lastMs + gapMs + Math.max(allowedLatenessMs, 1);
+}
+
+function settledIn(spells: readonly Spell[]): number {
+  return countWhile(spells, ({ isSettled }) => isSettled);
+}
+
+function placeOf(timeMs: number, times: readonly number[]): number {
+  return countWhile(times, (other) => other < timeMs);
 }
 
 function resolve(spell: Spell, nextSeenMs: number, report: Report): void {
@@ -102,5 +132,7 @@ function resolve(spell: Spell, nextSeenMs: number, report: Report): void {
 }
 
 function forgetFinished(spells: Spell[]): void {
-  while (spells[0]?.isSettled && spells[0].alert === 'resolved') spells.shift();
+  let count = 0;
+  while (spells[count]?.isSettled && spells[count]!.alert === 'resolved') count++;
+  if (count > 0) spells.splice(0, count);
 }

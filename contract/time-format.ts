@@ -10,9 +10,13 @@ export function isEpochUnit(format: string): format is EpochUnit {
   return Object.hasOwn(EPOCH_UNITS, format);
 }
 
+export function isPattern(format: string): boolean {
+  return !NAMED_FORMATS.includes(format);
+}
+
 /** Why a `timeFormat` cannot be used, with the fix; undefined if it can. */
 export function timeFormatProblem(format: string): string | undefined {
-  if (NAMED_FORMATS.includes(format)) return undefined;
+  if (!isPattern(format)) return undefined;
   const tokens = format.replace(/'[^']*'/g, '');
   if (/yy/.test(tokens) && /[ML]/.test(tokens) && /d/.test(tokens)) return undefined;
   if (/^[a-z_]+$/i.test(format) && !/yy/i.test(format)) {

@@ -1,6 +1,7 @@
-import { DateTime, IANAZone } from 'luxon';
+import { DateTime } from 'luxon';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from './duration.js';
 import { EPOCH_UNITS, isEpochUnit, type EpochUnit } from './time-format.js';
+import { offsetFinder } from './zone.js';
 
 /** Milliseconds since the epoch, or NaN if the text is not a time. */
 export type TimeParser = (text: string) => number;
@@ -134,19 +135,9 @@ function timeOfDayMs(hour: number, minute: number, second: number): number {
 /** Reads a zone's wall clock. A repeated time is its first occurrence; a skipped one moves on. */
 function wallClockReader(timeZone: string): (wallMs: number) => number {
   if (timeZone === 'UTC') return (wallMs) => wallMs;
-  const zone = IANAZone.create(timeZone);
-  const offsetAt = (instantMs: number) => Math.round(zone.offset(instantMs) * MINUTE_MS);
-  // Asking for an offset is slow, and only a few days of a year have two.
-  const offsetsByDay = new Map<number, [number, number]>();
+  const offsetAt = offsetFinder(timeZone);
   return (wallMs) => {
-    const day = Math.floor(wallMs / DAY_MS);
-    let offsets = offsetsByDay.get(day);
-    if (!offsets) {
-      if (offsetsByDay.size > 10_000) offsetsByDay.clear();
-      offsets = [offsetAt((day - 1) * DAY_MS), offsetAt((day + 2) * DAY_MS)];
-      offsetsByDay.set(day, offsets);
-    }
-    const [before, after] = offsets;
+    const [before, after] = [offsetAt(wallMs - DAY_MS), offsetAt(wallMs + DAY_MS)];
     if (before === after || offsetAt(wallMs - before) === before) return wallMs - before;
     return offsetAt(wallMs - after) === after ? wallMs - after : wallMs - before;
   };

@@ -1,5 +1,5 @@
-import { IANAZone } from 'luxon';
 import { DAY_MS } from './duration.js';
+import { clockChange, offsetFinder } from './zone.js';
 
 /** Fixed windows, aligned to the epoch or to a zone's local midnight. */
 export interface WindowSpec {
@@ -21,14 +21,14 @@ const CACHED_WINDOWS = 8;
 /** Finds the window of a time. Recent windows are returned as the same object. */
 export function windowFinder(spec: WindowSpec): (timeMs: number) => Bounds {
   const { sizeMs, offsetMs = 0, timeZone } = spec;
-  const zone = timeZone === undefined ? undefined : IANAZone.create(timeZone);
+  const offsetAt = timeZone === undefined ? undefined : offsetFinder(timeZone);
   const recent: Bounds[] = [];
   return (timeMs) => {
     for (const bounds of recent) {
       if (timeMs >= bounds.startMs && timeMs < bounds.endMs) return bounds;
     }
-    const { startMs, endMs } = zone
-      ? localWindow(timeMs - offsetMs, sizeMs, zone)
+    const { startMs, endMs } = offsetAt
+      ? localWindow(timeMs - offsetMs, sizeMs, offsetAt)
       : epochWindow(timeMs - offsetMs, sizeMs);
     const bounds = { startMs: startMs + offsetMs, endMs: endMs + offsetMs };
     if (recent.unshift(bounds) > CACHED_WINDOWS) recent.pop();
@@ -45,8 +45,12 @@ function epochWindow(timeMs: number, sizeMs: number): Bounds {
  * A boundary is an instant at which the wall clock reads a multiple of the size, or jumps past
  * one. An hour that the clock repeats is therefore two windows, but a repeated midnight is one.
  */
-function localWindow(timeMs: number, sizeMs: number, zone: IANAZone): Bounds {
-  const offsetAt = (instantMs: number) => Math.round(zone.offset(instantMs) * 60_000);
+function localWindow(timeMs: number, sizeMs: number, offsetAt: (at: number) => number): Bounds {
+  const offsetMs = offsetAt(timeMs);
+  const startMs = epochWindow(timeMs + offsetMs, sizeMs).startMs - offsetMs;
+  const endMs = startMs + sizeMs;
+  const isSteady = offsetAt(startMs - DAY_MS) === offsetMs && offsetAt(endMs + DAY_MS) === offsetMs;
+  if (isSteady && sizeMs <= DAY_MS) return { startMs, endMs };
   const instantsOf = (wallMs: number): number[] => {
     const [before, after] = [offsetAt(wallMs - DAY_MS), offsetAt(wallMs + DAY_MS)];
     if (before === after) return [wallMs - before];
@@ -55,23 +59,12 @@ function localWindow(timeMs: number, sizeMs: number, zone: IANAZone): Bounds {
     return sizeMs >= DAY_MS ? [Math.min(...real)] : real;
   };
   const offsets = new Set([timeMs - DAY_MS, timeMs, timeMs + DAY_MS].map(offsetAt));
-  const boundaries = [...offsets].flatMap((offsetMs) => {
-    const { startMs } = epochWindow(timeMs + offsetMs, sizeMs);
-    return [-1, 0, 1, 2].flatMap((step) => instantsOf(startMs + step * sizeMs));
+  const boundaries = [...offsets].flatMap((offset) => {
+    const wallMs = epochWindow(timeMs + offset, sizeMs).startMs;
+    return [-1, 0, 1, 2].flatMap((step) => instantsOf(wallMs + step * sizeMs));
   });
   return {
     startMs: Math.max(...boundaries.filter((at) => at <= timeMs)),
     endMs: Math.min(...boundaries.filter((at) => at > timeMs)),
   };
-}
-
-/** The first instant in `(earlyMs, lateMs]` that has the later offset. */
-function clockChange(earlyMs: number, lateMs: number, offsetAt: (at: number) => number): number {
-  const later = offsetAt(lateMs);
-  while (lateMs - earlyMs > 1) {
-    const middleMs = Math.floor((earlyMs + lateMs) / 2);
-    if (offsetAt(middleMs) === later) lateMs = middleMs;
-    else earlyMs = middleMs;
-  }
-  return lateMs;
 }

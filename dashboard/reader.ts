@@ -16,6 +16,7 @@ export function cachedStore(store: Store, maxAgeMs: number): Store {
       const rows = await cache.get(JSON.stringify(query), () => collect(store.query(query)));
       yield rows as Result[];
     },
+    has: (table) => store.has(table),
     ledger: (filter) => store.ledger(filter),
     ensure: refuse,
     append: refuse,

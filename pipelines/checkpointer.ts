@@ -3,12 +3,13 @@ import type { DirectJob } from '../runners/direct/job.js';
 import { jsonOf, putJson } from '../runners/direct/state.js';
 import { applyRetention } from '../sinks/local/retention.js';
 import type { LocalWriter } from '../sinks/local/writer.js';
-import { HEALTH_SAMPLES, PARTITION_SAMPLES } from '../sinks/tables.js';
+import { HEALTH_SAMPLES, INPUT_FILES, PARTITION_SAMPLES } from '../sinks/tables.js';
 import type { Source } from '../sources/source.js';
 import { consumerHealth, type ConsumerHealth, type RunState } from './health.js';
 import type { SavedRun } from './resume.js';
 
 const RUN_SCOPE = 'run';
+const ATTEMPTS_SCOPE = 'attempts';
 const SAMPLE_EVERY_MS = { busy: 2 * SECOND_MS, quiet: 30 * SECOND_MS };
 /** Partitions are sampled at this many rows a second at most, or once a minute. */
 const PARTITION_ROWS_PER_SECOND = 10;
@@ -22,11 +23,34 @@ export function sourceScope({ label }: Source): string {
   return `source:${label}`;
 }
 
+/** The run as a whole, and its source's position. */
+export function saveRun(writer: LocalWriter, source: Source, run: SavedRun): void {
+  const files = source.save(writer.writer(sourceScope(source))) ?? [];
+  writer.insert(
+    INPUT_FILES,
+    files.map((file) => ({ ...file, run_id: run.identity.runId })),
+  );
+  putJson(writer.writer(RUN_SCOPE), 'run', run);
+}
+
+/** Numbered from 1 in each attempt. */
+export interface Checkpoint {
+  attempt: number;
+  number: number;
+  atMs: number;
+}
+
+/** Of each attempt of the saved run, in order. Format 1 did not number them. */
+export function lastCheckpointsIn(writer: LocalWriter): Checkpoint[] {
+  return [...writer.entries(ATTEMPTS_SCOPE)].map(jsonOf<Checkpoint>);
+}
+
 /** Commits a job's state, its source's position and its rows together. */
 export class Checkpointer {
   private sampled = { atMs: 0, progress: '' };
   private partitionsDueMs = 0;
   private retentionDueMs = 0;
+  private taken = 0;
 
   constructor(
     private readonly job: DirectJob,
@@ -35,7 +59,7 @@ export class Checkpointer {
     private readonly run: SavedRun,
   ) {}
 
-  commit(state: RunState): ConsumerHealth[] {
+  commit(state: RunState): { health: ConsumerHealth[]; checkpoint: Checkpoint } {
     const { job, source, writer, run } = this;
     const view = { identity: run.identity, sample: run.samples + 1, state };
     const health = run.contract.consumers.map((consumer) => consumerHealth(job, consumer, view));
@@ -47,15 +71,16 @@ export class Checkpointer {
     run.largestTimeMs = Number.isFinite(largestMs) ? largestMs : null;
     run.isFinalised = state === 'finished';
     job.save();
-    source.save(writer.writer(sourceScope(source)));
-    putJson(writer.writer(RUN_SCOPE), 'run', run);
+    saveRun(writer, source, run);
+    const checkpoint = { attempt: run.attempt, number: ++this.taken, atMs: Date.now() };
+    putJson(writer.writer(ATTEMPTS_SCOPE), String(run.attempt), checkpoint);
     if (Date.now() >= this.retentionDueMs || state !== 'running') {
       applyRetention(writer, run.contract, Date.now());
       this.retentionDueMs = Date.now() + HOUR_MS;
     }
     writer.commit();
     source.committed?.();
-    return health;
+    return { health, checkpoint };
   }
 
   private sample(health: ConsumerHealth[], state: RunState): void {

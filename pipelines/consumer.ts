@@ -17,7 +17,7 @@ import type { ParsedEvent } from '../transforms/parse/event.js';
 import { select, type KeyedEvent } from '../transforms/select.js';
 import type { ConsumerConfig } from '../transforms/tally.js';
 import { totalHealth } from '../transforms/total-health.js';
-import { trackWatermark } from '../transforms/track.js';
+import { trackFor } from '../transforms/track.js';
 import { intoWindows, shifted } from '../transforms/windows.js';
 import type { GraphOptions } from './graph.js';
 
@@ -49,7 +49,7 @@ export function applyConsumer(
   const isScripted = watermark === 'scripted';
   const ending = { endsAtProgress: !isWindowed(consumer), shiftMs };
   const tracking = { ...consumer.watermark, delayMs: delayMs - shiftMs, isScripted, ...ending };
-  const tracked = isDirect ? input.apply(trackWatermark<ParsedEvent>(tracking)) : input;
+  const tracked = isDirect ? input.apply(trackFor<ParsedEvent>(consumer.name, tracking)) : input;
   const selected = tracked.apply(select(config));
   write('WriteRejected', REJECTED, selected.rejected);
 

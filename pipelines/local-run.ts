@@ -1,11 +1,13 @@
 import type { Contract } from '../contract/contract.js';
-import { UsageError } from '../contract/errors.js';
+import { LimitError, RunError, UsageError } from '../contract/errors.js';
 import type { RunIdentity } from '../contract/identity.js';
 import { readInput } from '../runners/direct/input.js';
 import type { Limits } from '../runners/direct/operator.js';
 import { DirectRunner } from '../runners/direct/runner.js';
 import { catalogRows, readCatalog, type Catalog } from '../sinks/catalog.js';
+import { explainStoreError, unreadable } from '../sinks/local/database.js';
 import { lockStore } from '../sinks/local/lock.js';
+import { applyRetention } from '../sinks/local/retention.js';
 import type { LocalStore } from '../sinks/local/store.js';
 import { schemaOf } from '../sinks/schema.js';
 import type { RowSink } from '../sinks/store.js';
@@ -13,7 +15,7 @@ import type { Row } from '../sinks/relation.js';
 import { DEAD_LETTERS } from '../sinks/tables.js';
 import { HOSTED_SINK } from '../sinks/write.js';
 import type { Source } from '../sources/source.js';
-import { Checkpointer, savedRunIn, sourceScope } from './checkpointer.js';
+import { Checkpointer, savedRunIn, saveRun, sourceScope, type Checkpoint } from './checkpointer.js';
 import { buildPipeline, scopeOf, type GraphOptions } from './graph.js';
 import type { ConsumerHealth, RunState } from './health.js';
 import { planStart, type Fresh, type Start } from './resume.js';
@@ -26,7 +28,7 @@ export interface RunObserver {
     isResumed: boolean;
   }): Promise<void> | void;
   /** After each commit. The source is not read until it resolves. */
-  onCheckpoint?(health: readonly ConsumerHealth[]): Promise<void> | void;
+  onCheckpoint?(health: readonly ConsumerHealth[], checkpoint: Checkpoint): Promise<void> | void;
   /** Set if `onCheckpoint` does not read the store, which may then lag behind it. */
   readonly ignoresStore?: boolean;
   /** After the last commit, even of a run that had nothing to do. */
@@ -60,30 +62,80 @@ export interface RunResult {
 
 /** Runs a contract on the direct runner, resuming the store's run if it has one. */
 export async function runLocally(options: LocalRunOptions): Promise<RunResult> {
-  const { contract, store, source, fresh = false, keepOpen = false, observers = [] } = options;
+  const { store, source } = options;
   const release = store.isInMemory ? undefined : lockStore(store.label, 'run');
   try {
-    await store.ensure(schemaOf({ ...contract, consumers: [] }));
-    const catalog = await readCatalog(store);
-    const request = { contract, source: source.label, fresh, storeLabel: store.label };
-    const start = planStart(request, savedRunIn(store.writer), catalog);
-    const { run, isResumed } = start;
-    await source.restore(isResumed ? [...store.writer.entries(sourceScope(source))] : []);
-    if (run.isFinalised && source.hasNewInput()) {
-      throw new UsageError(
-        `The run in ${store.label} is finalised, so new input would change final numbers. Use repair --input to add it as corrections, or --fresh to start again; --keep-open leaves a run open for later files.`,
-      );
-    }
-    for (const observer of observers) await observer.onStart?.({ ...run, isResumed });
-    const isUnchanged = isResumed && !source.hasNewInput() && (run.isFinalised || keepOpen);
-    const result: RunResult = isUnchanged
-      ? { state: 'unchanged', identity: run.identity, health: [] }
-      : await execute(options, start, catalog);
-    for (const observer of observers) await observer.onEnd?.();
-    return result;
+    return await runLocked(options);
+  } catch (cause) {
+    const error = explainStoreError(cause, store.label);
+    if (!(error instanceof LimitError)) throw error;
+    const wayOn = source.hasPipe
+      ? 'A pipe cannot be read again: send the events after those that `latemark show health` counts as received.'
+      : 'The same command then resumes from it.';
+    throw new RunError(`${error.message} The last checkpoint is intact. ${wayOn}`, { cause });
   } finally {
     release?.();
+    store.writer.reset();
   }
+}
+
+async function runLocked(options: LocalRunOptions): Promise<RunResult> {
+  const { contract, store, source, fresh = false, keepOpen = false, observers = [] } = options;
+  await store.ensure(schemaOf({ ...contract, consumers: [] }));
+  const catalog = await readCatalog(store);
+  const request = { contract, source: source.label, fresh, storeLabel: store.label };
+  const saved = await restored(store, () => savedRunIn(store.writer));
+  const start = planStart(request, saved, catalog);
+  const { run, isResumed, isChanged, cleared } = start;
+  const newConsumers = cleared.filter((name) => Object.hasOwn(run.identity.consumers, name));
+  const entries = isResumed ? store.writer.entries(sourceScope(source)) : [];
+  const { isFinalised } = run;
+  try {
+    await source.restore(entries, { isFinalised, keepOpen, newConsumers });
+  } catch (error) {
+    throw error instanceof SyntaxError ? unreadable(error, store.label) : error;
+  }
+  if (isFinalised && source.hasNewInput()) {
+    throw new UsageError(
+      `The run in ${store.label} is finalised, so new input would change final numbers. Use repair --input to add it as corrections, or --fresh to start again; --keep-open leaves a run open for later files.`,
+    );
+  }
+  for (const observer of observers) await observer.onStart?.({ ...run, isResumed });
+  await store.ensure(schemaOf(contract));
+  const isIdle = isFinalised || (keepOpen && !isChanged && !source.hasNewInput());
+  const result = isIdle
+    ? keepHouse(options, start, catalog)
+    : await execute(options, start, catalog);
+  for (const observer of observers) await observer.onEnd?.();
+  return result;
+}
+
+/** A failure to read a checkpoint, with no message of its own, means that the store is damaged. */
+async function restored<T>(store: LocalStore, read: () => T | Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    throw unreadable(error, store.label);
+  }
+}
+
+function announce({ store: { writer } }: LocalRunOptions, { run }: Start, catalog: Catalog): void {
+  const { identity, attempt, source, contract } = run;
+  const announced = { runId: identity.runId, attempt, runner: 'direct', source };
+  for (const { table, rows } of catalogRows(catalog, { ...announced, contract, identity })) {
+    writer.insert(table, rows);
+  }
+}
+
+/** All that a run owes when its graph has nothing to do. */
+function keepHouse(options: LocalRunOptions, start: Start, catalog: Catalog): RunResult {
+  const { contract, store, source } = options;
+  const { run, isChanged } = start;
+  if (isChanged) announce(options, start, catalog);
+  saveRun(store.writer, source, isChanged ? run : { ...run, attempt: run.attempt - 1 });
+  applyRetention(store.writer, contract, Date.now());
+  store.writer.commit();
+  return { state: 'unchanged', identity: run.identity, health: [] };
 }
 
 async function execute(
@@ -93,14 +145,10 @@ async function execute(
 ): Promise<RunResult> {
   const { contract, store, source, observers = [], isExpanded = false } = options;
   const { writer } = store;
-  const { identity, attempt } = start.run;
-  await store.ensure(schemaOf(contract));
+  const { identity } = start.run;
   if (!start.isResumed) writer.dropScopes('');
   for (const name of start.cleared) writer.dropScopes(`${scopeOf(name)}/`);
-  const announced = { runId: identity.runId, attempt, runner: 'direct', source: source.label };
-  for (const { table, rows } of catalogRows(catalog, { ...announced, contract, identity })) {
-    writer.insert(table, rows);
-  }
+  announce(options, start, catalog);
 
   const failures: Row[] = [];
   const graph: GraphOptions = {
@@ -111,17 +159,19 @@ async function execute(
     watermark: options.watermark ?? 'tracked',
     shiftsByDelay: isExpanded,
   };
-  const job = await new DirectRunner({
+  const runner = new DirectRunner({
     state: writer,
     resources: { sink: watchingFailures(writer, contract, failures) },
     fastPaths: !isExpanded,
     maxOpenWindows: options.maxOpenWindows,
     maxPartitions: options.maxPartitions,
-  }).start(buildPipeline(graph));
+  });
+  const pipeline = buildPipeline(graph);
+  const job = await restored(store, () => runner.start(pipeline));
   const checkpointer = new Checkpointer(job, source, writer, start.run);
   const checkpoint = async (state: RunState) => {
-    const health = checkpointer.commit(state);
-    for (const observer of observers) await observer.onCheckpoint?.(health);
+    const { health, checkpoint: taken } = checkpointer.commit(state);
+    for (const observer of observers) await observer.onCheckpoint?.(health, taken);
     return health;
   };
 

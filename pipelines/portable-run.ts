@@ -1,4 +1,4 @@
-import { isWindowed, type Contract } from '../contract/contract.js';
+import type { Contract } from '../contract/contract.js';
 import { RunError } from '../contract/errors.js';
 import type { RunIdentity } from '../contract/identity.js';
 import { FATES } from '../contract/rules.js';
@@ -15,8 +15,8 @@ import type { RowOf } from '../sinks/relation.js';
 import { HEALTH_SAMPLES } from '../sinks/tables.js';
 import { HEALTH } from '../sinks/views.js';
 import type { SinkSpec } from '../sinks/write.js';
-import { readFiles } from '../sources/files/bounded-read.js';
-import { checkFile, readBatches } from '../sources/files/read.js';
+import { readFiles, type Files } from '../sources/files/bounded-read.js';
+import { readOnce } from '../sources/files/read-once.js';
 import { lastProgressOf } from '../sources/progress-script.js';
 import { emptyHealthRow } from '../transforms/tally.js';
 import { buildPipeline, type GraphOptions } from './graph.js';
@@ -47,16 +47,10 @@ export interface PortableRunResult {
   counters: Record<string, number>;
 }
 
-/** Regular files as one batch. It refuses a file that lacks a field, before any job starts. */
-export async function filesInput(
-  paths: readonly string[],
-  contract: Contract,
-): Promise<PortableInput> {
-  for (const path of paths) await checkFile(path, contract);
-  const lastProgressMs = contract.consumers.every(isWindowed)
-    ? undefined
-    : await lastProgressOf(contract, readBatches(paths, contract));
-  return { label: 'files', read: readFiles({ paths, contract }), isBounded: true, lastProgressMs };
+/** Regular files as one batch. It refuses a file that a worker would, before any job starts. */
+export async function filesInput(files: Files): Promise<PortableInput> {
+  const lastProgressMs = await lastProgressOf(files.contract, readOnce(files));
+  return { label: 'files', read: readFiles(files), isBounded: true, lastProgressMs };
 }
 
 /** Runs a contract to the end of its input on a portable runner. Such a run cannot be resumed. */

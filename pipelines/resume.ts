@@ -1,4 +1,10 @@
-import { addedMeasures, breakingChanges, changesIds } from '../contract/changes.js';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  addedMeasures,
+  breakingChanges,
+  breakingEventChanges,
+  changedSettings,
+} from '../contract/changes.js';
 import type { Contract } from '../contract/contract.js';
 import { UsageError } from '../contract/errors.js';
 import {
@@ -31,6 +37,8 @@ export interface Start {
   isResumed: boolean;
   /** Consumers whose saved state must not be used. */
   cleared: string[];
+  /** Whether the contract or a lineage differs from the saved run's. */
+  isChanged: boolean;
 }
 
 interface Request {
@@ -57,7 +65,8 @@ export function planStart(request: Request, saved: SavedRun | undefined, catalog
   if (fresh === true || catalog.runs.length === 0 || startsOver) {
     const identity = newIdentity(contract);
     const blank = { attempt: 1, samples: 0, isFinalised: false, largestTimeMs: null };
-    return { run: { contract, identity, source, ...blank }, isResumed: false, cleared: [] };
+    const run = { contract, identity, source, ...blank };
+    return { run, isResumed: false, cleared: [], isChanged: true };
   }
   const isOwn = saved !== undefined && saved.identity.runId === catalog.runs.at(-1)!.runId;
   if (!isOwn || (saved.source.startsWith('pubsub:') && saved.source !== source)) {
@@ -70,6 +79,12 @@ export function planStart(request: Request, saved: SavedRun | undefined, catalog
       `The run in ${storeLabel} is finalised, so it has no more input for ${renewed.join(', ')}. Use --fresh with no name to run every consumer again.`,
     );
   }
+  const tooLate = saved.isFinalised ? changedSettings(saved.contract, contract) : [];
+  if (tooLate.length > 0) {
+    throw new UsageError(
+      `The run in ${storeLabel} is finalised, so a change to ${tooLate.join(', ')} has nothing to act on. Undo it, or run again with --fresh; nothing is deleted. repair --contract reads rejected input another way.`,
+    );
+  }
   const consumers: Record<string, ConsumerIdentity> = {};
   for (const name of names) {
     const kept = renewed.includes(name) ? undefined : keptIdentity(name, contract, saved, catalog);
@@ -80,7 +95,8 @@ export function planStart(request: Request, saved: SavedRun | undefined, catalog
     (name) => consumers[name]?.lineageId !== saved.identity.consumers[name]?.lineageId,
   );
   const run = { ...saved, contract, identity, source, attempt: saved.attempt + 1 };
-  return { run, isResumed: true, cleared };
+  const isChanged = cleared.length > 0 || !isDeepStrictEqual(contract, saved.contract);
+  return { run, isResumed: true, cleared, isChanged };
 }
 
 /** SQLite ignores letter case in a table's name, so the two consumers would share their tables. */
@@ -99,10 +115,8 @@ function refuseRecased(names: readonly string[], catalog: Catalog, storeLabel: s
 
 /** Undefined for a consumer that is new. */
 function keptIdentity(name: string, contract: Contract, saved: SavedRun, catalog: Catalog) {
-  const refuse = (why: string) =>
-    new UsageError(
-      `${why} Undo that, or start a new lineage with --fresh ${name}; nothing is deleted.`,
-    );
+  const refuse = (why: string, flag = `--fresh ${name}`) =>
+    new UsageError(`${why} Undo that, or start a new lineage with ${flag}; nothing is deleted.`);
   const [before, after] = [saved.contract, contract].map(({ consumers }) =>
     consumers.find((consumer) => consumer.name === name),
   );
@@ -112,10 +126,9 @@ function keptIdentity(name: string, contract: Contract, saved: SavedRun, catalog
     return undefined;
   }
   const changed = breakingChanges(before, after!);
-  if (changesIds(saved.contract, contract)) changed.push('events.id');
-  // The saved partitions would never speak again, and would hold the watermark for ever.
-  if (!saved.contract.events.partition !== !contract.events.partition)
-    changed.push('events.partition');
+  const shared = breakingEventChanges(saved.contract, contract, saved.largestTimeMs);
+  if (shared.length > 0)
+    throw refuse(`The run has rows, and ${shared.join(', ')} changed.`, '--fresh');
   if (changed.length > 0) {
     throw refuse(`The consumer ${name} has rows, and its ${changed.join(', ')} changed.`);
   }

@@ -4,16 +4,23 @@ import { BytesCoder, globalRegistry, KVCoder, type Coder, type Context, type KV 
 const JSON_URN = 'latemark:coder:json:v1';
 const BIGINT_TAG = '$bigint';
 
+/** A user's key that looks like the tag gains a `$`. */
+const LIKE_TAG = /^\$+bigint$/;
+
 /** JSON that also keeps BigInt. */
 export function toJson(value: unknown): string {
+  // A replacer is several times slower, and few values need one.
   try {
-    return JSON.stringify(value);
+    const text = JSON.stringify(value);
+    if (!text.includes(BIGINT_TAG)) return text;
   } catch {
-    // A replacer is several times slower, and few values need one.
-    return JSON.stringify(value, (_, member: unknown) =>
-      typeof member === 'bigint' ? { [BIGINT_TAG]: String(member) } : member,
-    );
+    // It holds a BigInt.
   }
+  return JSON.stringify(value, (_, member: unknown) =>
+    typeof member === 'bigint'
+      ? { [BIGINT_TAG]: String(member) }
+      : withKeys(member, (key) => `$${key}`),
+  );
 }
 
 export function fromJson<T>(text: string): T {
@@ -21,8 +28,17 @@ export function fromJson<T>(text: string): T {
   return JSON.parse(text, (_, member: unknown) =>
     typeof member === 'object' && member !== null && BIGINT_TAG in member
       ? BigInt(String(member[BIGINT_TAG]))
-      : member,
+      : withKeys(member, (key) => key.slice(1)),
   ) as T;
+}
+
+function withKeys(member: unknown, respell: (key: string) => string): unknown {
+  if (typeof member !== 'object' || member === null) return member;
+  const entries = Object.entries(member);
+  if (!entries.some(([key]) => LIKE_TAG.test(key))) return member;
+  return Object.fromEntries(
+    entries.map(([key, value]) => [LIKE_TAG.test(key) ? respell(key) : key, value]),
+  );
 }
 
 /**

@@ -23,6 +23,8 @@ export interface StatefulDoFn<Input, Item> {
   process(key: string, elements: readonly Input[], state: KeyState<Item>): void;
   /** `watermarkMs` is the value that the timer was set to. */
   onTimer?(key: string, watermarkMs: number, state: KeyState<Item>): void;
+  /** On the direct runner, for each key of a checkpoint. The step's config may have changed. */
+  onResume?(state: KeyState<Item>): void;
 }
 
 /** Defines a step with Beam user state. Its input must have the `keyedCoder`. */

@@ -32,6 +32,8 @@ export interface Store {
   ledger(filter: LedgerFilter): AsyncIterable<LedgerRow[]>;
   /** Makes every read inside `read` see the same commit. Absent where the store cannot. */
   snapshot?<Result>(read: () => Promise<Result>): Promise<Result>;
+  /** False for a table of a later format than the store's. */
+  has(table: Table): Promise<boolean>;
   /** Creates what is missing and replaces the views. */
   ensure(schema: Schema): Promise<void>;
   /** Durable on return. It stamps `written_at`. */

@@ -1,7 +1,7 @@
 import type { Table } from './relation.js';
 
 /** The version of these tables and of the checkpoints. A change needs a tested migration. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 const ORIGIN = { consumer: 'STRING', lineage_id: 'STRING', run_id: 'STRING' } as const;
 export const WRITTEN = { written_at: 'TIMESTAMP' } as const;
@@ -179,7 +179,7 @@ export const REPAIRED_EVENTS = {
     input_id: 'STRING',
     /** `diverted`, `rejected` or `backfill`. */
     origin: 'STRING',
-    /** `counted` or `duplicate`. */
+    /** `counted`, `duplicate`, or `reread`: counted as another contract read its record. */
     outcome: 'STRING',
     id: 'STRING?',
     key: 'STRING',
@@ -231,6 +231,27 @@ export const DRAINS = {
   columns: { run_id: 'STRING', job_id: 'STRING', version: 'INT64', draining: 'BOOL', ...WRITTEN },
 } as const satisfies Table;
 
+/** How far a direct run has read each file, so that reports know the file. From format 2. */
+export const INPUT_FILES = {
+  name: 'input_files',
+  identity: ['run_id', 'source', 'content'],
+  columns: {
+    run_id: 'STRING',
+    source: 'STRING',
+    records: 'INT64',
+    /** Checksums of its records, as JSON. */
+    content: 'STRING',
+    ...WRITTEN,
+  },
+} as const satisfies Table;
+
+/** The mended contract that a repair read events with. From format 2. */
+export const REPAIR_CONTRACTS = {
+  name: 'repair_contracts',
+  identity: ['repair_id'],
+  columns: { repair_id: 'STRING', lineage_id: 'STRING', contract: 'STRING', ...WRITTEN },
+} as const satisfies Table;
+
 export const SHARED_TABLES: readonly Table[] = [
   RUNS,
   LINEAGES,
@@ -244,6 +265,8 @@ export const SHARED_TABLES: readonly Table[] = [
   REPAIR_LEASES,
   AUDITS,
   DRAINS,
+  INPUT_FILES,
+  REPAIR_CONTRACTS,
 ];
 
 /** Names an input across runs. */

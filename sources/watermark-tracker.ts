@@ -115,17 +115,23 @@ export class WatermarkTracker {
     return this.latest;
   }
 
-  /** Takes back a saved partition. Call `awaitListed` after the last. */
-  restore(saved: Partition): void {
-    const partition = this.add(saved);
-    if (!saved.isIdle) this.activate(partition);
+  /** Takes back the saved partitions, after the clock. The policy may have changed since. */
+  restore(partitions: readonly Partition[]): void {
+    const { idleAfterMs = Infinity, partitions: listed } = this.policy;
+    for (const saved of partitions) {
+      const isAwaited = saved.progressMs > -Infinity || listed.includes(saved.name);
+      const staysIdle = saved.isIdle && saved.lastArrivalMs <= this.clockMs - idleAfterMs;
+      const partition = this.add({ ...saved, isIdle: true });
+      if (isAwaited && !staysIdle) this.activate(partition);
+    }
+    if (this.clockMs > -Infinity) this.awaitListed();
   }
 
   /** Listed partitions that have never spoken hold the watermark from now. */
-  awaitListed(): void {
+  private awaitListed(): void {
     for (const name of this.policy.partitions) {
       if (!this.partitions.has(name)) {
-        this.restore({ ...UNHEARD, name, lastArrivalMs: this.clockMs, isIdle: false });
+        this.activate(this.add({ ...UNHEARD, name, lastArrivalMs: this.clockMs }));
       }
     }
   }

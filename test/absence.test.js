@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { parseContract } from '../dist/contract/parse.js';
-import { hear, pass } from '../dist/contract/silence.js';
+import { hear, noSpells, pass } from '../dist/contract/silence.js';
 import { Pipeline, Root } from '../dist/runners/sdk.js';
 import { readInput } from '../dist/runners/direct/input.js';
 import { DirectJob } from '../dist/runners/direct/job.js';
@@ -81,12 +81,15 @@ test('alerts follow the rules as they are worded, on every path through the grap
 });
 
 test('a key that keeps speaking holds one spell, and a settled silence leaves nothing', () => {
-  const [spells, rule] = [[], { gapMs: 5, allowedLatenessMs: 10 }];
-  for (let timeMs = 0; timeMs <= 1000; timeMs += 5) hear(spells, timeMs, rule, assert.fail);
-  assert.equal(spells.length, 1);
-  hear(spells, 2000, rule, assert.fail);
-  pass(spells, 2000, rule, () => {});
-  assert.deepEqual(spells, [{ firstMs: 2000, lastMs: 2000, alert: null, isSettled: false }]);
+  const [held, rule] = [noSpells(), { gapMs: 5, allowedLatenessMs: 10 }];
+  for (let timeMs = 0; timeMs <= 1000; timeMs += 5) hear(held, timeMs, rule, assert.fail);
+  assert.equal(held.spells.length, 1);
+  hear(held, 2000, rule, assert.fail);
+  pass(held, 2000, rule, () => {});
+  assert.deepEqual(held, {
+    spells: [{ firstMs: 2000, lastMs: 2000, alert: null, isSettled: false }],
+    unraised: [2000],
+  });
 });
 
 const minutesAgo = (minutes) => Date.now() - minutes * 60_000;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { BigQueryShipper } from '../dist/pipelines/bigquery-shipper.js';
+import { BigQueryShipper } from '../dist/pipelines/shipping/shipper.js';
 import { runLocally } from '../dist/pipelines/local-run.js';
 import { scriptedSource } from '../dist/pipelines/rehearse.js';
 import { parseDataset } from '../dist/sinks/bigquery/dataset.js';

@@ -113,7 +113,7 @@ test('a key beyond the largest 200 can still be chosen', async (t) => {
 
 for (const isMetered of [false, true]) {
   test(`paging reaches each window once, across a gap (metered: ${isMetered})`, async (t) => {
-    const minutes = [0, 500_000, 500_010, 500_020, 500_030, 500_040];
+    const minutes = [-500_000, 0, 10, 20, 30, 40];
     const { get } = await shop(
       t,
       minutes.map((at) => sale(`r${at}`, 'a', 1, at)),
@@ -127,7 +127,7 @@ for (const isMetered of [false, true]) {
     const earlier = ({ hasEarlier, windows }) => hasEarlier && { before: windows[0].window_start };
     const later = ({ hasLater, windows }) => hasLater && { after: windows.at(-1).window_end };
     assert.deepEqual((await walk({}, earlier)).reverse().flat(), minutes);
-    assert.deepEqual((await walk({ after: minute(0) }, later)).flat(), minutes);
+    assert.deepEqual((await walk({ after: minute(minutes[0]) }, later)).flat(), minutes);
   });
 }
 

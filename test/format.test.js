@@ -10,10 +10,12 @@ import { FORMAT_VERSION } from '../dist/sinks/tables.js';
 import { ROOT, workspace } from './support/cli.js';
 import { pick } from './support/run.js';
 
+const RELEASED_FORMATS = [1];
+
 const fixture = (version, name) =>
   readFileSync(join(ROOT, `test/fixtures/format-${version}`, name));
 
-for (let version = 1; version <= FORMAT_VERSION; version++) {
+for (const version of RELEASED_FORMATS) {
   test(`a store of format ${version} resumes, and ends as an undisturbed run does`, (t) => {
     const { ok, show, write } = workspace(t);
     write('latemark.db', gunzipSync(fixture(version, 'store.db.gz')));

@@ -38,14 +38,15 @@ test('a new lineage for every consumer reads the file again', (t) => {
 });
 
 test('a run warns of a filter that matches nothing, a rewritten file and a consumer with no input', (t) => {
-  const { replay, write } = shop(t, {
+  const { replay, write, ok } = shop(t, {
     total: { window: '1h' },
     none: { window: '1h', where: { shop: 'A' } },
   });
   assert.match(replay('--keep-open').stderr, /none: no event matches its where/);
   write('day.jsonl', EVENTS.toReversed());
   assert.match(replay('--keep-open').stderr, /day.jsonl is not what was read under that name/);
-  assert.match(replay('--fresh', 'total').stderr, /total has received nothing/);
+  const renewal = ['run', 'contract.json', '--fresh', 'total', '--input', write('none.jsonl', '')];
+  assert.match(ok(renewal).stderr, /total has received nothing/);
 });
 
 const FROM_STDIN = ['run', 'contract.json', '--input', '-'];

@@ -14,21 +14,23 @@ describe('catching up', () => {
     }
     return catchUp.isCaughtUp;
   }
-  function caughtUpAt5s() {
-    const catchUp = new CatchUp(0);
-    assert.equal(listen(catchUp, 0, 5000), true);
+  const WAIT_MS = 60_000;
+  function caughtUpAt70s() {
+    const catchUp = new CatchUp(0, WAIT_MS);
+    assert.equal(listen(catchUp, 0, 70_000), true);
     return catchUp;
   }
 
-  test('a start is not caught up until it has listened for two seconds', () => {
-    const catchUp = new CatchUp(0);
-    assert.equal(listen(catchUp, 0, 1500), false);
-    assert.equal(listen(catchUp, 2000, 2000), true);
-    assert.equal(catchUp.quietClockMs, 0);
+  test('a silence shows that a backlog has been read only once it has lasted the whole wait', () => {
+    const catchUp = new CatchUp(0, WAIT_MS);
+    assert.equal(listen(catchUp, 0, 59_500), false);
+    assert.equal(catchUp.readThroughMs, -Infinity);
+    assert.equal(listen(catchUp, 60_000, 60_000), true);
+    assert.equal(catchUp.readThroughMs, 0);
   });
 
-  test('a restart also waits for the leases of the process before it', () => {
-    const catchUp = new CatchUp(0);
+  test('a restart waits for the leases of the process before it, however short the wait', () => {
+    const catchUp = new CatchUp(0, 1000);
     catchUp.awaitLeases(0);
     assert.equal(listen(catchUp, 0, 11_500), false);
     assert.equal(listen(catchUp, 12_000, 12_000), true);
@@ -39,26 +41,33 @@ describe('catching up', () => {
     ['full flow control', { isListening: false }],
     ['an outage', { isUnreachable: true }],
   ]) {
-    test(`waits during ${cause}, and for two seconds after`, () => {
-      const catchUp = caughtUpAt5s();
-      assert.equal(listen(catchUp, 5500, 60_000, seen), false);
-      assert.equal(listen(catchUp, 60_500, 61_500), false);
-      assert.equal(listen(catchUp, 62_000, 62_000), true);
+    test(`waits during ${cause}, and for the whole wait after`, () => {
+      const catchUp = caughtUpAt70s();
+      assert.equal(listen(catchUp, 70_500, 200_000, seen), false);
+      assert.equal(listen(catchUp, 200_500, 259_500), false);
+      assert.equal(listen(catchUp, 260_000, 260_500), true);
     });
   }
 
   test('fresh messages are no backlog', () => {
-    assert.equal(listen(caughtUpAt5s(), 5500, 6000, { oldestPublishMs: 5000 }), true);
+    assert.equal(listen(caughtUpAt70s(), 70_500, 71_000, { oldestPublishMs: 70_000 }), true);
+  });
+
+  test('one straggler holds the watermarks for twice its age', () => {
+    const catchUp = caughtUpAt70s();
+    assert.equal(listen(catchUp, 70_500, 70_500, { oldestPublishMs: 67_500 }), false);
+    assert.equal(listen(catchUp, 71_000, 76_000), false);
+    assert.equal(listen(catchUp, 76_500, 76_500), true);
   });
 
   test('a reader that was blocked does not take the silence for a quiet topic', () => {
-    assert.equal(listen(caughtUpAt5s(), 60_000, 60_000), false);
+    assert.equal(listen(caughtUpAt70s(), 200_000, 200_000), false);
   });
 
-  test('the clock never passes the last answer from Pub/Sub', () => {
-    const catchUp = caughtUpAt5s();
-    listen(catchUp, 5500, 7000, { isUnreachable: true });
-    assert.equal(catchUp.quietClockMs, 3000);
+  test('what has been read is counted from the last answer from Pub/Sub', () => {
+    const catchUp = caughtUpAt70s();
+    listen(catchUp, 70_500, 75_000, { isUnreachable: true });
+    assert.equal(catchUp.readThroughMs, 10_000);
   });
 });
 

@@ -28,7 +28,7 @@ async function outcome(read) {
     for await (const batch of read((message) => seen.warnings.push(message))) {
       seen.records.push(...batch.records);
       seen.timesMs.push(...batch.scan.timesMs);
-      Object.assign(seen, { read: batch.read, layout: batch.layout, isTail: batch.isTail });
+      Object.assign(seen, { end: batch.end, layout: batch.layout, ending: batch.ending });
     }
   } catch (error) {
     return { error: `${error.name}: ${error.message}` };

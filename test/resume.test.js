@@ -92,10 +92,10 @@ describe('a contract may change on a resumed run', () => {
     assert.deepEqual(await panes(run, 'status'), [[0, 'final']]);
   });
 
-  for (const [before, after] of [
-    [undefined, { events: 1 }],
-    ['5ms', { events: 1 }],
-    [{ events: 9 }, '2ms'],
+  for (const [before, after, firstCount] of [
+    [undefined, { events: 1 }, 1],
+    ['5ms', { events: 1 }, 1],
+    [{ events: 9 }, '2ms', 2],
   ]) {
     test(`early firing changes from ${JSON.stringify(before)} to ${JSON.stringify(after)}`, async () => {
       const resume = await stoppedAfter([at(1)], contractWith({ earlyEvery: before }));
@@ -104,7 +104,7 @@ describe('a contract may change on a resumed run', () => {
       assert.deepEqual(
         [rows[0], rows.at(-1)],
         [
-          [0, 'EARLY', 2],
+          [0, 'EARLY', firstCount],
           [0, 'ON_TIME', 3],
         ],
       );

@@ -1,5 +1,5 @@
 import type { AbsenceConsumer } from '../contract/contract.js';
-import { hear, nextDeadline, pass, type AlertChange, type Spell } from '../contract/silence.js';
+import { hear, nextDeadline, pass, type AlertChange, type Spells } from '../contract/silence.js';
 import { jsonCoder, keyedCoder } from '../runners/coders.js';
 import { defineMap } from '../runners/dofn.js';
 import type { KV, PCollection } from '../runners/sdk.js';
@@ -18,10 +18,16 @@ export interface AbsenceConfig extends ConsumerConfig<AbsenceConsumer> {
 }
 
 /** The one item in a key's state. It is cleared only when the job ends. */
-interface Watch {
-  spells: Spell[];
+interface Watch extends Spells {
   /** The watermark that the timer is set to. It may be earlier than the next deadline. */
   wakeMs: number | null;
+}
+
+/** Format 1 saved no `unraised`. */
+function watchIn({ items: [saved] }: KeyState<Watch>): Watch {
+  const { spells = [], wakeMs = null, unraised }: Partial<Watch> = saved ?? {};
+  const derive = () => spells.flatMap(({ alert, lastMs }) => (alert ? [] : lastMs));
+  return { spells, wakeMs, unraised: unraised ?? derive() };
 }
 
 const toTime = defineMap<null, KV<string, Admissible>, KV<string, number>>(
@@ -50,32 +56,38 @@ const watch = defineStatefulDoFn<AbsenceConfig, number, Watch, { alerts: AlertRo
       });
     };
     // A timer is moved only to an earlier time, so a key that keeps speaking sets one for each gap.
-    const keep = ({ spells, wakeMs }: Watch, state: KeyState<Watch>) => {
-      const deadlineMs = nextDeadline(spells, consumer);
+    const keep = (held: Watch, state: KeyState<Watch>) => {
+      const { spells, unraised, wakeMs } = held;
+      const deadlineMs = nextDeadline(held, consumer);
       const isSooner = deadlineMs < (wakeMs ?? Infinity);
       if (isSooner) state.setTimer(deadlineMs + shiftMs);
       state.clear();
-      state.append({ spells, wakeMs: isSooner ? deadlineMs : wakeMs });
+      state.append({ spells, unraised, wakeMs: isSooner ? deadlineMs : wakeMs });
     };
     // At the end of input, and in a drain, a runner fires every timer. That is not a silence.
     const isPastTheEnd = (watermarkMs: number) =>
       !isDirect && watermarkMs > (lastProgressMs ?? context.clockMs() - shiftMs);
     return {
       process(key, times, state) {
-        const held = state.items[0] ?? { spells: [], wakeMs: null };
+        const held = watchIn(state);
         const report = reporter(key);
-        for (const timeMs of times) hear(held.spells, timeMs, consumer, report);
+        for (const timeMs of times) hear(held, timeMs, consumer, report);
         keep(held, state);
       },
       onTimer(key, shiftedMs, state) {
         const watermarkMs = shiftedMs - shiftMs;
-        const spells = state.items[0]?.spells ?? [];
+        const held = { ...watchIn(state), wakeMs: null };
         if (isPastTheEnd(watermarkMs)) {
           state.clear();
-          return state.append({ spells, wakeMs: null });
+          return state.append(held);
         }
-        pass(spells, watermarkMs, consumer, reporter(key));
-        keep({ spells, wakeMs: null }, state);
+        pass(held, watermarkMs, consumer, reporter(key));
+        keep(held, state);
+      },
+      // A shorter lateness settles an alert sooner than its saved timer would.
+      onResume(state) {
+        const held = watchIn(state);
+        if (nextDeadline(held, consumer) < (held.wakeMs ?? Infinity)) keep(held, state);
       },
     };
   },

@@ -1,5 +1,5 @@
 import type { WatermarkPolicy } from '../contract/contract.js';
-import { RunError } from '../contract/errors.js';
+import { LimitError } from '../contract/errors.js';
 import type { Link } from '../runners/direct/link.js';
 import type { DirectOperator, OperatorParts } from '../runners/direct/operator.js';
 import type { BacklogHold, TimeSignal } from '../runners/direct/signals.js';
@@ -27,6 +27,8 @@ export interface TrackConfig {
   isScripted: boolean;
   endsAtProgress: boolean;
   shiftMs: number;
+  /** Set in Latemark's own graph, where `admit` stamps the elements and some are for others. */
+  consumer?: string;
 }
 
 /** An event time that moved the watermark, and the events found too late while it stood there. */
@@ -83,7 +85,8 @@ export class TrackOperator implements DirectOperator, TimeListener, WatermarkOwn
   }
 
   readonly take: Link = (value, like) => {
-    const { timeMs, arrivalMs, partition = '' } = value as Timed;
+    const { timeMs, arrivalMs, partition = '', onlyFor } = value as Timed & { onlyFor?: string };
+    if (onlyFor !== undefined && onlyFor !== this.config.consumer) return;
     this.context.follow(like);
     if (timeMs === null) return this.emit(value);
     const { tracker } = this;
@@ -92,7 +95,7 @@ export class TrackOperator implements DirectOperator, TimeListener, WatermarkOwn
     if (this.moveWatermark()) this.leap = null;
 
     this.partitionInHand = partition;
-    this.emit(value);
+    this.emit(value, this.config.consumer === undefined ? timeMs : undefined);
 
     tracker.observe(partition, timeMs);
     if (timeMs > this.largestTimeMs) this.largestTimeMs = timeMs;
@@ -108,7 +111,11 @@ export class TrackOperator implements DirectOperator, TimeListener, WatermarkOwn
       this.below.moveWatermark(signal.progressMs - this.config.policy.delayMs);
     }
     if (signal.kind !== 'quiet') return;
-    this.moveClock(signal.clockMs ?? -Infinity);
+    const { clockMs = -Infinity, readThroughMs } = signal;
+    // Before the first element, a silence cannot be told from a backlog that is slow to start.
+    const isProof = readThroughMs === undefined || this.tracker.clockMs > -Infinity;
+    if (isProof) this.tracker.moveClock(readThroughMs ?? clockMs);
+    this.below.moveClock(clockMs);
     if (this.hold !== 'watermark') this.tracker.markIdle();
     if (this.moveWatermark()) this.leap = null;
   }
@@ -144,25 +151,33 @@ export class TrackOperator implements DirectOperator, TimeListener, WatermarkOwn
 
   save(writer: StateWriter): void {
     const { clockMs, watermarkMs } = this.below;
-    const times = [clockMs, watermarkMs, this.tracker.largestProgressMs, this.largestTimeMs];
+    const times = [
+      clockMs,
+      watermarkMs,
+      this.tracker.largestProgressMs,
+      this.largestTimeMs,
+      this.tracker.clockMs,
+    ];
     putJson(writer, 'times', [times.map(savedTime), this.leap, this.worstLeap]);
     this.partitionSaver.save(this.tracker.partitions.values(), writer);
   }
 
   restore(entries: Iterable<StateEntry>): void {
     const { tracker, below } = this;
+    const partitions: Partition[] = [];
     for (const entry of entries) {
       if (entry.group !== '') {
-        tracker.restore(savedPartition(entry));
+        partitions.push(savedPartition(entry));
         continue;
       }
       const [times, leap, worstLeap] = jsonOf<[(number | string)[], Leap | null, Leap]>(entry);
-      below.clockMs = tracker.clockMs = Number(times[0]);
+      below.clockMs = Number(times[0]);
+      tracker.clockMs = Number(times[4] ?? times[0]);
       below.watermarkMs = tracker.watermarkMs = Number(times[1]);
       tracker.largestProgressMs = Number(times[2]);
       [this.largestTimeMs, this.leap, this.worstLeap] = [Number(times[3]), leap, worstLeap];
     }
-    if (tracker.clockMs > -Infinity) tracker.awaitListed();
+    tracker.restore(partitions);
   }
 
   private moveClock(clockMs: number): void {
@@ -179,9 +194,9 @@ export class TrackOperator implements DirectOperator, TimeListener, WatermarkOwn
     return true;
   }
 
-  private flood(): RunError {
-    return new RunError(
-      `The input has more than ${this.parts.host.limits.maxPartitions} partitions. Check that events.partition is not an id, or raise --max-partitions. The saved state is intact: the same command resumes.`,
+  private flood(): LimitError {
+    return new LimitError(
+      `The input has more than ${this.parts.host.limits.maxPartitions} partitions. Check that events.partition is not an id, or raise --max-partitions.`,
     );
   }
 }

@@ -16,13 +16,21 @@ export interface TrackOptions extends Partial<WatermarkPolicy> {
 }
 
 /**
- * Gives the steps below it a watermark made from the elements' own times. Only the direct runner
- * has it: any other runner takes the watermark from its source.
+ * Stamps each element with its time, and gives the steps below a watermark made from those times.
+ * Only the direct runner has it: any other takes the watermark from its source.
  */
 export function trackWatermark<T extends Timed>(
   options: TrackOptions = {},
 ): Transform<PCollection<T>, PCollection<T>> {
+  return trackFor(undefined, options);
+}
+
+export function trackFor<T extends Timed>(
+  consumer: string | undefined,
+  options: TrackOptions,
+): Transform<PCollection<T>, PCollection<T>> {
   const config: TrackConfig = {
+    consumer,
     policy: {
       basis: options.basis ?? 'event',
       delayMs: options.delayMs ?? 0,

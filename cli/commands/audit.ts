@@ -1,4 +1,10 @@
-import { defineCommand, formatOption, rangeOptions, storeOptions } from '../options.js';
+import {
+  changedFilesOption,
+  defineCommand,
+  formatOption,
+  rangeOptions,
+  storeOptions,
+} from '../options.js';
 
 export const auditCommand = defineCommand({
   command: 'audit',
@@ -14,6 +20,7 @@ export const auditCommand = defineCommand({
           requiresArg: true,
           describe: 'The files that the run read, to check or replace the ledger',
         },
+        ...changedFilesOption,
         key: { type: 'string', describe: "List this key's windows, in place of the sum over keys" },
         record: {
           type: 'boolean',
@@ -29,16 +36,20 @@ export const auditCommand = defineCommand({
     const { messageOf, RunError } = await import('../../contract/errors.js');
     const { failureText, printAudit } = await import('../audit-output.js');
     const { inputFlag } = await import('../input-flag.js');
+    const { hintAtKey } = await import('../key-hint.js');
     const { withStore } = await import('../open-store.js');
     const { warn } = await import('../terminal.js');
     const { rangeOf } = await import('../time-flags.js');
     const options = {
       consumer: args.consumer,
       key: args.key,
-      input: inputFlag(args.input),
+      input: inputFlag(args),
       ...rangeOf(args),
     };
-    const report = await withStore(args, (store) => audit(store, options));
+    const report = await withStore(args, async (store) => {
+      await hintAtKey(store, args);
+      return audit(store, options);
+    });
     if (args.record && args.from === undefined && args.to === undefined) {
       await withStore(args, (store) => recordAudit(store, report), 'write').catch((error) =>
         warn(`The result is not stored for show health. ${messageOf(error)}`),

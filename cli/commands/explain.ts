@@ -36,6 +36,7 @@ export const explainCommand = defineCommand({
   async handler(args) {
     const { explainEvent } = await import('../../reports/explain/event.js');
     const { explainNumber } = await import('../../reports/explain/number.js');
+    const { hintAtKey } = await import('../key-hint.js');
     const { withStore } = await import('../open-store.js');
     const { printLines } = await import('../output.js');
     const { printReport } = await import('../report-json.js');
@@ -43,10 +44,13 @@ export const explainCommand = defineCommand({
     const { timeFlag } = await import('../time-flags.js');
     const { consumer, id, key = '' } = args;
     const atMs = timeFlag('at', args.at);
-    const explanation = await withStore<{ found: boolean; story: string[] }>(args, (store) =>
-      atMs === undefined
-        ? explainEvent(store, { consumer, id: id! })
-        : explainNumber(store, { consumer, key, atMs }),
+    const explanation = await withStore<{ found: boolean; story: string[] }>(
+      args,
+      async (store) => {
+        if (atMs === undefined) return explainEvent(store, { consumer, id: id! });
+        await hintAtKey(store, { consumer, key });
+        return explainNumber(store, { consumer, key, atMs });
+      },
     );
     await (args.format === 'json'
       ? printReport(explanation)

@@ -1,4 +1,5 @@
 import {
+  changedFilesOption,
   defineCommand,
   formatOption,
   rangeOptions,
@@ -21,6 +22,7 @@ export const repairCommand = defineCommand({
           requiresArg: true,
           describe: 'Also take the events of these files',
         },
+        ...changedFilesOption,
         contract: {
           type: 'string',
           requiresArg: true,
@@ -54,7 +56,7 @@ export const repairCommand = defineCommand({
       rejected,
       dryRun,
       contract,
-      input: inputFlag(args.input),
+      input: inputFlag(args),
       ...rangeOf(args),
     };
     const report = await withStore(

@@ -1,5 +1,5 @@
 import type { Argv } from 'yargs';
-import { defineCommand, storeOptions, wholeNumber } from '../options.js';
+import { changedFilesOption, defineCommand, storeOptions, wholeNumber } from '../options.js';
 import { liveOptions } from '../pubsub-options.js';
 import { checkRunner, runnerOptions } from '../runner-options.js';
 
@@ -11,6 +11,11 @@ const builder = (yargs: Argv) =>
       ...storeOptions,
       ...liveOptions,
       'keep-open': { type: 'boolean', describe: 'Leave windows open for later input' },
+      abandon: {
+        type: 'boolean',
+        describe: 'Give up the unread rest of files that the run knows and --input does not name',
+      },
+      ...changedFilesOption,
       fresh: {
         type: 'string',
         array: true,

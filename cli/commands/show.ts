@@ -42,11 +42,13 @@ export const showCommand = defineCommand({
     if (args.check && args.what !== 'health')
       throw new UsageError('--check goes with show health.');
     const { show } = await import('../../reports/show.js');
+    const { hintAtKey } = await import('../key-hint.js');
     const { withStore } = await import('../open-store.js');
     const { printRows } = await import('../output.js');
     const { rangeOf } = await import('../time-flags.js');
     const filter = { consumer: args.consumer, key: args.key, after: args.after, ...rangeOf(args) };
     await withStore(args, async (store) => {
+      await hintAtKey(store, args);
       await printRows(await show(store, args.what, filter), args.format);
       if (args.check) await requireHealth(store, args);
     });

@@ -9,7 +9,7 @@ import { tune, type TuneReport } from '../../reports/tune/tune.js';
 import { consumersNamed, readCatalog } from '../../sinks/catalog.js';
 import type { Store } from '../../sinks/store.js';
 import { sizeOf } from '../../sources/files/batches.js';
-import { readBatches } from '../../sources/files/read.js';
+import { readOnce } from '../../sources/files/read-once.js';
 import { withStore } from '../open-store.js';
 import type { Format, StoreArgs } from '../options.js';
 import { printJson, printLines, printRows } from '../output.js';
@@ -58,7 +58,8 @@ async function tuneFiles(contract: Contract | undefined, paths: string[], args: 
   const consumer = pickConsumer(contract.consumers, args.consumer);
   let passes = 0;
   const rejected = { count: 0, first: '' };
-  const read = () => readBatches(paths, contract, passes++ === 0 ? warn : undefined);
+  const read = () =>
+    readOnce({ contract, paths, changedFiles: 'new', warn: passes++ === 0 ? warn : undefined });
   const feed = inputFeed(contract, consumer, read, ({ message }, { source, position }) => {
     if (passes === 1 && rejected.count++ === 0)
       rejected.first = `${source}:${position}: ${message}`;

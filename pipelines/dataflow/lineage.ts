@@ -1,4 +1,4 @@
-import { addedMeasures, breakingChanges, changesIds } from '../../contract/changes.js';
+import { addedMeasures, breakingChanges, breakingEventChanges } from '../../contract/changes.js';
 import type { Consumer, Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { newId, type ConsumerIdentity, type RunIdentity } from '../../contract/identity.js';
@@ -49,7 +49,9 @@ function continued(
     );
   }
   const changed = breakingChanges(before, after).map((setting) => `consumers.${name}.${setting}`);
-  if (changesIds(last.contract, contract)) changed.push('events.id');
+  // A job hands no partitions on, and has seen events up to about the present.
+  const events = breakingEventChanges(last.contract, contract, Date.now());
+  changed.push(...events.filter((setting) => setting !== 'events.partition'));
   if (changed.length > 0) {
     throw new UsageError(
       `After a change to ${changed.join(', ')}, new rows would not add up with the old. Add --fresh ${name} to start a new lineage for it, or undo the change.`,

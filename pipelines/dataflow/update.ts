@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { addedMeasures, breakingChanges } from '../../contract/changes.js';
+import { addedMeasures, breakingChanges, breakingEventChanges } from '../../contract/changes.js';
 import { isWindowed, type Consumer, type Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 
@@ -8,7 +8,8 @@ const BUFFERED_FIELDS = ['arrival', 'id', 'partition', 'sequence', 'parent'] as 
 
 /** An update hands over open windows and buffered events, which must still fit the new graph. */
 export function checkUpdate(before: Contract, after: Contract): void {
-  const changed = [
+  const changed = new Set([
+    ...breakingEventChanges(before, after, Date.now()),
     ...differences(before.events, after.events, BUFFERED_FIELDS).map((name) => `events.${name}`),
     ...(before.ledger && !after.ledger ? ['ledger'] : []),
     ...before.consumers.flatMap((was) => {
@@ -16,10 +17,10 @@ export function checkUpdate(before: Contract, after: Contract): void {
       if (!is) return [`consumers.${was.name} (removed)`];
       return stateChanges(was, is).map((setting) => `consumers.${was.name}.${setting}`);
     }),
-  ];
-  if (changed.length === 0) return;
+  ]);
+  if (changed.size === 0) return;
   throw new UsageError(
-    `The running job's state does not fit a change to ${changed.join(', ')}. ` +
+    `The running job's state does not fit a change to ${[...changed].join(', ')}. ` +
       'Stop it with `latemark drain`, then submit without --update.',
   );
 }

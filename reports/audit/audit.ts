@@ -1,15 +1,15 @@
-import { isWindowed, type Contract } from '../../contract/contract.js';
+import { isWindowed } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { newId } from '../../contract/identity.js';
-import type { InputBatch } from '../../contract/input.js';
 import { consumersNamed, readCatalog } from '../../sinks/catalog.js';
 import { selectAll } from '../../sinks/select.js';
 import type { Store } from '../../sinks/store.js';
 import type { NewRow } from '../../sinks/relation.js';
 import { AUDITS, REPAIRS } from '../../sinks/tables.js';
+import type { ReportInput } from '../history/input.js';
 import { inSnapshot, readLineage, type Lineage, type WindowRange } from '../history/lineage.js';
 import { ScratchFile } from '../history/spill.js';
-import { forEachRow } from '../history/tables.js';
+import { filesReadBy, forEachRow } from '../history/tables.js';
 import { ConsumerAudit } from './consumer-audit.js';
 import { CHECKS, Findings, type CheckName, type CheckResult } from './findings.js';
 import { LedgerScan } from './ledger-scan.js';
@@ -21,7 +21,7 @@ export interface AuditOptions extends WindowRange {
   /** Lists the windows of this key only. Every key is still checked. */
   key?: string;
   /** Reads the run's input again, once for each consumer. */
-  input?: (contract: Contract) => AsyncIterable<InputBatch>;
+  input?: ReportInput;
 }
 
 export interface AuditReport {
@@ -65,7 +65,11 @@ function auditOnce(store: Store, options: AuditOptions): Promise<AuditReport> {
       }
       const file = new ScratchFile();
       try {
-        const own = { ...options, input: options.input?.(stored.runs.at(-1)!.contract) };
+        const input = options.input?.(stored.runs.at(-1)!.contract, {
+          isOpen: lineage.isOpen,
+          readByRun: await filesReadBy(store, lineage),
+        });
+        const own = { ...options, input };
         consumers.push(
           await new ConsumerAudit(store, lineage, consumer, findings, own, file).run(),
         );

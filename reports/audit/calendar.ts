@@ -59,10 +59,17 @@ export function calendar(sizeMs: number, timeZone?: string): (timeMs: number) =>
 
 function zoneOffsets(timeZone: string): (atMs: number) => number {
   const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-  return (atMs) => {
+  const ask = (atMs: number) => {
     const [, sign, hours = 0, minutes = 0, seconds = 0] =
       /GMT([+−-])(\d+):(\d+)(?::(\d+))?/.exec(format.format(atMs)) ?? [];
     const offsetMs = ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
     return sign === undefined || sign === '+' ? offsetMs : -offsetMs;
+  };
+  // Asking is slow, and a day that ends on the offset that it began with has no other.
+  const steady = new Map<number, number | null>();
+  return (atMs) => {
+    const dayMs = Math.floor(atMs / DAY) * DAY;
+    if (!steady.has(dayMs)) steady.set(dayMs, ask(dayMs) === ask(dayMs + DAY) ? ask(dayMs) : null);
+    return steady.get(dayMs) ?? ask(atMs);
   };
 }

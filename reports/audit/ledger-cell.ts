@@ -117,18 +117,44 @@ export class LedgerCell {
     }
     const added = this.repaired.filter(({ outcome }) => outcome === 'counted');
     for (const event of added) reckoning.exact.add(event.measure_values);
-    const taken = new Set(added.map((event) => event.input_id));
+    const taken = new Set([
+      ...this.repaired.map((event) => event.input_id),
+      ...this.backfilled(letters),
+    ]);
     const lacking = new Set<string>();
     // A file fills only an empty window with events that have no id: it replaces those dropped.
     const isRefilled = added.some(({ id, origin }) => id === null && origin === 'backfill');
     for (const [, , , fate, id, values, , inputId] of this.tooLate) {
       if (id === null && fate === 'dropped' && isRefilled) continue;
-      if (id === null ? taken.has(inputId!) : this.isCounted(id) || lacking.has(id)) continue;
+      if (taken.has(inputId!) || (id !== null && (this.isCounted(id) || lacking.has(id)))) continue;
       if (id !== null) lacking.add(id);
       reckoning.exact.add(values);
       reckoning.missing++;
     }
     return reckoning;
+  }
+
+  private filed(): RepairedEvent[] {
+    return this.repaired.filter(
+      ({ origin, outcome }) => origin === 'backfill' && outcome === 'counted',
+    );
+  }
+
+  /** The dead letters without an id that a repair had already added from a file. */
+  private backfilled(letters: readonly LateEvent[]): string[] {
+    const spare = new Map<string, number>();
+    const likeness = (event: LateEvent | RepairedEvent) =>
+      `${event.event_time} ${event.measure_values}`;
+    const count = (event: LateEvent | RepairedEvent, change: number) => {
+      const left = (spare.get(likeness(event)) ?? 0) + change;
+      spare.set(likeness(event), left);
+      return left;
+    };
+    for (const event of this.filed()) if (event.id === null) count(event, 1);
+    if (spare.size === 0) return [];
+    for (const event of this.repaired) if (event.outcome === 'duplicate') count(event, -1);
+    const waiting = letters.filter(({ id, repaired }) => id === null && !repaired);
+    return waiting.filter((letter) => count(letter, -1) >= 0).map(({ input_id }) => input_id);
   }
 
   private isCounted(id: string): boolean {
@@ -166,8 +192,10 @@ export class LedgerCell {
       if (entry?.[4] === id && entry[5] === measure_values) continue;
       fail('dead_letters', `${input_id} is ${entry ? 'different' : 'not diverted'} in the ledger`);
     }
-    for (const { outcome, id, input_id } of this.repaired) {
-      if (outcome === 'counted' || (id !== null && this.isCounted(id))) continue;
+    const filedTimes = new Set(this.filed().map(({ event_time }) => event_time));
+    for (const { outcome, id, input_id, event_time } of this.repaired) {
+      if (outcome !== 'duplicate' || filedTimes.has(event_time)) continue;
+      if (id !== null && this.isCounted(id)) continue;
       fail('duplicates', `a repair took ${input_id} for a duplicate, and it has no original`);
     }
   }

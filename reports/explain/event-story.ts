@@ -25,7 +25,7 @@ export function storyOf(facts: Omit<EventExplanation, 'story'>, lineage: Lineage
     ...repairs.map(({ repair_id, origin, outcome, window_start, window_end }) =>
       outcome === 'counted'
         ? `The repair ${repair_id} added it (${origin}) to ${spanText(window_start, window_end)}.`
-        : `The repair ${repair_id} found its id already counted, and changed nothing.`,
+        : `The repair ${repair_id} found it already counted, and changed nothing.`,
     ),
     ...(isWaiting && isWindowed(lineage.consumer)
       ? [`To add it: latemark repair --consumer ${consumer}`]

@@ -1,9 +1,17 @@
 import { fieldsOf, measuredFields, type Consumer, type Contract } from '../../contract/contract.js';
 import type { InputBatch, Rejection } from '../../contract/input.js';
+import { detached } from '../../contract/text.js';
+import type { ReadOnce } from '../../sources/files/read-once.js';
 import { valuesWriter } from '../../transforms/account.js';
 import { EventParser } from '../../transforms/parse/event-parser.js';
 import type { ParsedEvent } from '../../transforms/parse/event.js';
 import { selector } from '../../transforms/select.js';
+
+/** A report's files, given the contract that reads them and what is known of their run. */
+export type ReportInput = (
+  contract: Contract,
+  run: Pick<ReadOnce, 'isOpen' | 'readByRun'>,
+) => AsyncIterable<InputBatch>;
 
 /** An event from a file or a stored payload, spelled as the ledger would spell it. */
 export interface ReadEvent {
@@ -17,6 +25,8 @@ export interface ReadEvent {
 
 export type Reading = ReadEvent | Rejection | 'filtered';
 
+const kept = (text: string | null | undefined) => (text ? detached(text) : null);
+
 /** Reads records as a consumer's run does. Windows and totals are the caller's. */
 export function eventReader(contract: Contract, consumer: Consumer) {
   const { partition, sequence } = contract.events;
@@ -28,11 +38,11 @@ export function eventReader(contract: Contract, consumer: Consumer) {
     const chosen = parsed.rejection ?? choose(parsed);
     if (chosen === 'filtered' || !('key' in chosen)) return chosen;
     return {
-      id: parsed.id,
-      key: chosen.key,
+      id: kept(parsed.id),
+      key: detached(chosen.key),
       event_time: chosen.timeMs,
-      partition: partition === undefined ? null : parsed.partition,
-      sequence: sequenceAt < 0 ? null : parsed.fields[sequenceAt] || null,
+      partition: partition === undefined ? null : detached(parsed.partition),
+      sequence: sequenceAt < 0 ? null : kept(parsed.fields[sequenceAt]),
       measure_values: writeValues(chosen.values),
     };
   };

@@ -36,6 +36,8 @@ export interface Lineage extends StoredConsumer {
   /** Whether retention, or a contract with the ledger off, may have left holes in the ledger. */
   mayLackEntries: boolean;
   hasSequences: boolean;
+  /** Whether its newest run may read more. */
+  isOpen: boolean;
   /** Rows written after this may still lack their counterparts in other tables. */
   settledThroughMs: number;
 }
@@ -60,6 +62,7 @@ export async function readLineage(store: Store, stored: StoredConsumer): Promise
     mayLackEntries: runs.some(
       ({ contract }) => !contract.ledger || contract.retention.ledgerMs !== undefined,
     ),
+    isOpen: health?.state !== 'finished',
     hasSequences: runs.some(({ contract }) => contract.events.sequence !== undefined),
     settledThroughMs: isLive && !isOneCommit ? Date.now() - SETTLE_MS : Infinity,
   };

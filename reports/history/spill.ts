@@ -3,6 +3,7 @@ import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, RunError } from '../../contract/errors.js';
+import { checkHeap } from '../../contract/heap.js';
 import { asJson, type Packing } from './packing.js';
 
 export const BUCKETS = 256;
@@ -72,6 +73,7 @@ export class Spill<Item> {
   each(bucket: number, visit: (item: Item) => void): void {
     const { held, chunks } = this.buckets[bucket]!;
     for (let at = 0; at < chunks.length; at += 2) {
+      checkHeap();
       for (const item of this.packing.unpack(this.file.read(chunks[at]!, chunks[at + 1]!))) {
         visit(item);
       }

@@ -1,11 +1,12 @@
-import type { WindowConsumer } from '../../contract/contract.js';
+import type { Contract, WindowConsumer } from '../../contract/contract.js';
 import { versionsView } from '../../sinks/result-views.js';
 import { select, selectAll, type Selection } from '../../sinks/select.js';
 import type { Store } from '../../sinks/store.js';
 import type { RowOf } from '../../sinks/relation.js';
 import type { PaneRow } from '../../sinks/panes.js';
-import { REPAIRED_EVENTS, REPAIRS } from '../../sinks/tables.js';
+import { INPUT_FILES, REPAIR_CONTRACTS, REPAIRED_EVENTS, REPAIRS } from '../../sinks/tables.js';
 import { LATE_EVENTS } from '../../sinks/views.js';
+import type { FileContent } from '../../sources/files/known-file.js';
 import { without } from '../report.js';
 import type { Lineage, WindowRange } from './lineage.js';
 
@@ -48,6 +49,34 @@ export async function* repairedEventsOf(store: Store, lineage: Lineage, scope: S
   for await (const page of select(store, REPAIRED_EVENTS, selectionOf(scope, own))) {
     yield page.filter((row) => finished.has(row.repair_id));
   }
+}
+
+/** Each file of a lineage's runs, as far as it has been read. */
+export async function filesReadBy(store: Store, { facts }: Lineage): Promise<FileContent[]> {
+  if (!(await store.has(INPUT_FILES))) return [];
+  const latest = new Map<string, string>();
+  for (const run_id of facts.keys()) {
+    const rows = select(store, INPUT_FILES, {
+      equals: { run_id },
+      orderBy: ['records', 'written_at'],
+    });
+    await forEachRow(rows, ({ source, content }) => latest.set(`${run_id} ${source}`, content));
+  }
+  return [...latest.values()].map((content) => JSON.parse(content) as FileContent);
+}
+
+/** The mended contracts of a lineage's finished repairs, by repair. */
+export async function repairContractsOf(
+  store: Store,
+  lineage: Lineage,
+): Promise<Map<string, Contract>> {
+  if (!(await store.has(REPAIR_CONTRACTS))) return new Map();
+  const finished = await finishedRepairs(store, lineage);
+  const rows = await selectAll(store, REPAIR_CONTRACTS, {
+    equals: { lineage_id: lineage.lineageId },
+  });
+  const own = rows.filter((row) => finished.has(row.repair_id));
+  return new Map(own.map((row) => [row.repair_id, JSON.parse(row.contract) as Contract]));
 }
 
 export function distinctRepaired(events: readonly RepairedEvent[]): RepairedEvent[] {

@@ -9,12 +9,12 @@ import {
   type Version,
 } from '../history/tables.js';
 import type { Candidate } from './candidates.js';
+import { Holdings } from './holdings.js';
 import { publishedTotals, totalsOf } from './rows.js';
+import type { Likeness } from './twins.js';
 
-export interface Counted {
+export interface Counted extends Likeness {
   run_id: string;
-  id: string | null;
-  measure_values: string | null;
   written_at: number;
 }
 
@@ -63,7 +63,10 @@ export interface CellPlan {
  * Works out what each run's totals should be, from the ledger and every repair, and plans a row
  * wherever they are something else. A second repair therefore finds nothing to do.
  */
-export function planCell(cell: Cell, context: RepairContext): CellPlan | 'open' | 'uncovered' {
+export function planCell(
+  cell: Cell,
+  context: RepairContext,
+): CellPlan | 'open' | 'settling' | 'uncovered' {
   const { consumer, lineage } = context;
   const versions = cell.versions.sort(byRunAndVersion);
   const runs = [...lineage.facts.keys()].map((runId) => {
@@ -80,8 +83,10 @@ export function planCell(cell: Cell, context: RepairContext): CellPlan | 'open' 
       (fired.length + counted.length === 0 || fired.some(({ status }) => isClosing(status))) &&
       (consumer.mode === 'accumulating' || rows.length === (rows.at(-1)?.version ?? 0)),
   );
-  if (closer === undefined || !isSettled || !hasLastRows) return 'open';
+  if (closer === undefined || !hasLastRows) return 'open';
+  if (!isSettled) return 'settling';
   if (
+    cell.candidates.some(({ reread }) => reread === 'unknown') ||
     runs.some(
       ({ fired, counted }) =>
         counted.length !== (publishedTotals(consumer, fired).events_counted ?? 0),
@@ -90,14 +95,15 @@ export function planCell(cell: Cell, context: RepairContext): CellPlan | 'open' 
     return 'uncovered';
   }
 
-  const ids = new Set<string>();
-  const isNew = ({ id }: { id: string | null }) => id === null || ids.size < ids.add(id).size;
-  const repaired = distinctRepaired(cell.repaired).filter(({ outcome }) => outcome === 'counted');
-  const held = [...repaired, ...runs.flatMap(({ counted }) => counted)].filter(isNew);
+  const repaired = distinctRepaired(cell.repaired);
+  const withOutcome = (wanted: string) => repaired.filter(({ outcome }) => outcome === wanted);
+  const counted = [...withOutcome('counted'), ...runs.flatMap((run) => run.counted)];
+  const holdings = new Holdings(counted, withOutcome('duplicate'));
+  const held = holdings.events;
   const holdsNothing =
     held.length === 0 && cell.candidates.every(({ origin }) => origin === 'backfill');
   const usable = cell.candidates.filter(
-    ({ id, origin }) => id !== null || origin !== 'backfill' || holdsNothing,
+    ({ id, origin, reread }) => id !== null || reread || origin !== 'backfill' || holdsNothing,
   );
   const plan: CellPlan = {
     runId: versions[0]?.run_id ?? closer,
@@ -106,7 +112,9 @@ export function planCell(cell: Cell, context: RepairContext): CellPlan | 'open' 
     withoutId: cell.candidates.length - usable.length,
     changes: [],
   };
-  for (const candidate of usable) (isNew(candidate) ? plan.added : plan.duplicates).push(candidate);
+  for (const candidate of usable) {
+    (!candidate.reread && holdings.admit(candidate) ? plan.added : plan.duplicates).push(candidate);
+  }
 
   for (const { runId, rows } of runs) {
     const kept = held.filter((event) => event.run_id === runId);

@@ -1,13 +1,14 @@
 import type { Contract, WindowConsumer } from '../../contract/contract.js';
-import type { InputBatch } from '../../contract/input.js';
 import { windowFinder } from '../../contract/windows.js';
 import type { Store } from '../../sinks/store.js';
+import type { ReportInput } from '../history/input.js';
 import type { Lineage, WindowRange } from '../history/lineage.js';
 import { BUCKETS, CellMap, Spill, type ScratchFile } from '../history/spill.js';
-import { forEachRow, repairedEventsOf, versionsOf } from '../history/tables.js';
+import { forEachRow, repairContractsOf, repairedEventsOf, versionsOf } from '../history/tables.js';
 import { Candidates } from './candidates.js';
 import type { Cell } from './cell.js';
 import { splitWindows } from './closure.js';
+import { Rereads } from './rereads.js';
 
 export interface RepairSources extends WindowRange {
   /** Also takes rejected input that now parses. */
@@ -15,7 +16,7 @@ export interface RepairSources extends WindowRange {
   /** Reads rejected input and files with this contract, in place of the run's. */
   contract?: Contract;
   /** History to backfill. */
-  input?: (contract: Contract) => AsyncIterable<InputBatch>;
+  input?: ReportInput;
 }
 
 type Part = Exclude<keyof Cell, 'window' | 'key'>;
@@ -47,16 +48,26 @@ export async function gatherCells(
     if (wanted.has(startMs, key)) spill.add(startMs, key, [startMs, key, part, row]);
   };
 
-  const candidates = new Candidates(store, lineage, consumer, sources.contract, (candidate) => {
-    const { startMs } = windowOf(candidate.event_time);
-    if (startMs < fromMs || startMs >= toMs) return;
-    want(startMs, candidate.key);
-    keep(startMs, candidate.key, 'candidates', candidate);
+  const contracts = {
+    mended: sources.contract,
+    ofRepairs: await repairContractsOf(store, lineage),
+  };
+  const rereads = new Rereads(consumer, file);
+  const candidates = new Candidates(store, lineage, consumer, contracts, {
+    offer(candidate) {
+      const { startMs } = windowOf(candidate.event_time);
+      if (startMs < fromMs || startMs >= toMs) return false;
+      want(startMs, candidate.key);
+      keep(startMs, candidate.key, 'candidates', candidate);
+      return true;
+    },
+    lookFor: (reading) => rereads.add(reading),
   });
   const range = { fromMs: sources.fromMs, toMs: sources.toMs };
   await candidates.readDiverted(range);
   if (sources.rejected) await candidates.readRejected();
   if (sources.input) await candidates.readFiles(sources.input);
+  const reread = await rereads.find(store, lineage, new Set(contracts.ofRepairs.keys()));
   await forEachRow(splitWindows(store, consumer, range), (row) => want(row.window_start, row.key));
 
   if (span.fromMs < span.toMs) {
@@ -73,9 +84,15 @@ export async function gatherCells(
     });
     await forEachRow(
       entries,
-      ({ fate, window_start, key, run_id, id, measure_values, written_at }) => {
+      ({ fate, window_start, key, run_id, id, event_time, measure_values, written_at }) => {
         if (fate === 'counted')
-          keep(window_start!, key!, 'counted', { run_id, id, measure_values, written_at });
+          keep(window_start!, key!, 'counted', {
+            run_id,
+            id,
+            event_time: event_time!,
+            measure_values,
+            written_at,
+          });
       },
     );
   }
@@ -95,7 +112,10 @@ export async function gatherCells(
       spill.each(bucket, ([startMs, key, part, row]) =>
         (found.at(startMs, key)[part] as unknown[]).push(row),
       );
-      yield* found.values();
+      for (const cell of found.values()) {
+        for (const candidate of cell.candidates) candidate.reread = reread.get(candidate.input_id);
+        yield cell;
+      }
     }
   }
   return { cells: cells(), unusable: candidates.unusable, filtered: candidates.filtered };

@@ -28,6 +28,8 @@ export interface RepairReport {
   duplicate: number;
   /** Their windows are still open, so a later repair takes them. */
   waiting: number;
+  /** Of those, the ones whose windows have closed, and whose last rows may still be on their way. */
+  settling: number;
   /** From a file, with no id, for a window that already holds events. */
   skipped_without_id: number;
   unusable: number;
@@ -47,7 +49,9 @@ export async function repair(store: Store, options: RepairOptions): Promise<Repa
     const origin = { repair_id, consumer: consumer.name, lineage_id: stored.lineageId };
     const writer = lock && new RepairWriter(store, consumer, origin, Date.now());
     const report = await planAll(store, stored, consumer, options, file, writer);
-    const isCommitted = lock !== undefined && (await writer?.commit(lock));
+    const { retention } = stored.runs.at(-1)!.contract;
+    const mended = options.contract && { contract: options.contract, retention };
+    const isCommitted = lock !== undefined && (await writer?.commit(lock, mended));
     return { ...report, repair_id: isCommitted ? repair_id : null };
   } finally {
     file.close();
@@ -71,12 +75,21 @@ async function planAll(
       ...(await gatherCells(store, lineage, consumer, options, file)),
     };
   });
-  const tally = { counted: 0, duplicate: 0, waiting: 0, skipped_without_id: 0, unusable, filtered };
+  const tally = {
+    counted: 0,
+    duplicate: 0,
+    waiting: 0,
+    settling: 0,
+    skipped_without_id: 0,
+    unusable,
+    filtered,
+  };
   const [changes, refused]: [Change[], RepairReport['refused']] = [[], []];
   for (const cell of cells) {
     const plan = planCell(cell, context);
     const { key, window, candidates, versions } = cell;
-    if (plan === 'open') tally.waiting += candidates.length;
+    if (plan === 'settling') tally.settling += candidates.length;
+    if (plan === 'open' || plan === 'settling') tally.waiting += candidates.length;
     else if (plan === 'uncovered') {
       if (candidates.length === 0 && versions.every(({ status }) => status !== 'partial')) continue;
       refused.push({

@@ -1,14 +1,20 @@
-import type { WindowConsumer } from '../../contract/contract.js';
+import type { Contract, WindowConsumer } from '../../contract/contract.js';
 import type { Store } from '../../sinks/store.js';
 import type { NewRow } from '../../sinks/relation.js';
 import { panesTable, type PaneRow } from '../../sinks/panes.js';
-import { REPAIRED_EVENTS, REPAIRS } from '../../sinks/tables.js';
+import { REPAIR_CONTRACTS, REPAIRED_EVENTS, REPAIRS } from '../../sinks/tables.js';
 import type { Candidate } from './candidates.js';
 import type { Cell, CellPlan } from './cell.js';
 import type { RepairLock } from './lock.js';
 import { combined } from './rows.js';
 
 const ROWS_PER_APPEND = 5000;
+
+interface Mended {
+  contract: Contract;
+  /** The run's own, which a mended contract does not change. */
+  retention: Contract['retention'];
+}
 
 /** Writes a repair's rows. No view shows them until `commit` has written its one row. */
 export class RepairWriter {
@@ -30,7 +36,8 @@ export class RepairWriter {
       this.events.push({ ...common, ...candidate, run_id: runId, outcome });
     for (const candidate of added) record(candidate, 'counted');
     // A file can be offered again and again, so its copies leave no trace.
-    for (const copy of duplicates) if (copy.origin !== 'backfill') record(copy, 'duplicate');
+    for (const copy of duplicates)
+      if (copy.origin !== 'backfill') record(copy, copy.reread ? 'reread' : 'duplicate');
     for (const { key, run_id, version, before, after } of changes) {
       const label = { timing: 'REPAIR', status: 'corrected', mode, emitted_at: this.nowMs };
       const row: PaneRow = { ...common, key, run_id, version, ...label, events_counted: 0 };
@@ -43,12 +50,22 @@ export class RepairWriter {
   }
 
   /** Whether there was anything to commit. */
-  async commit(lock: RepairLock): Promise<boolean> {
+  async commit(lock: RepairLock, mended?: Mended): Promise<boolean> {
     await this.flush();
     if (!this.hasRows) return false;
+    if (mended) await this.record(mended);
     await lock.confirm();
     await this.store.append(REPAIRS, [this.origin]);
     return true;
+  }
+
+  /** Later repairs must know how this one read its records. A store of format 1 lacks the table. */
+  private async record({ contract, retention }: Mended): Promise<void> {
+    const { store, origin } = this;
+    if (!(await store.has(REPAIR_CONTRACTS))) {
+      await store.ensure({ tables: [REPAIR_CONTRACTS], views: [], retention });
+    }
+    await store.append(REPAIR_CONTRACTS, [{ ...origin, contract: JSON.stringify(contract) }]);
   }
 
   private async flush(): Promise<void> {

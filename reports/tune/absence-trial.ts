@@ -1,6 +1,7 @@
 import TinyQueue from 'tinyqueue';
-import { hear, nextDeadline, pass } from '../../contract/silence.js';
-import type { AlertChange, SilenceRule, Spell } from '../../contract/silence.js';
+import { hear, nextDeadline, noSpells, pass } from '../../contract/silence.js';
+import type { AlertChange, SilenceRule, Spells } from '../../contract/silence.js';
+import { countWhile } from '../../contract/sorted.js';
 import { detached } from '../../contract/text.js';
 import type { ReplayListener, Setting, TuneEvent } from './replay.js';
 
@@ -20,8 +21,7 @@ export interface AbsencePoint {
   peak_open_windows: number;
 }
 
-interface Watched {
-  spells: Spell[];
+interface Watched extends Spells {
   wakeMs: number;
   /** The `last_seen` of each alert that no event has disproved, in order. */
   standing: number[];
@@ -53,10 +53,10 @@ export class AbsenceTrial implements ReplayListener {
       return;
     }
     if (!watched) {
-      watched = { spells: [], wakeMs: Infinity, standing: [] };
+      watched = { ...noSpells(), wakeMs: Infinity, standing: [] };
       this.keys.set(detached(key), watched);
     }
-    hear(watched.spells, timeMs, this.rule, this.countRetraction);
+    hear(watched, timeMs, this.rule, this.countRetraction);
     this.schedule(watched);
     this.moveWatermark(this.watermarkMs);
   }
@@ -85,11 +85,9 @@ export class AbsenceTrial implements ReplayListener {
   };
 
   private disprove(standing: number[], timeMs: number): void {
-    for (let at = standing.length - 1; at >= 0 && standing[at]! + this.rule.gapMs >= timeMs; at--) {
-      if (standing[at]! >= timeMs) continue;
-      standing.splice(at, 1);
-      this.counts.false_alerts++;
-    }
+    const from = countWhile(standing, (seenMs) => seenMs + this.rule.gapMs < timeMs);
+    const to = countWhile(standing, (seenMs) => seenMs < timeMs);
+    if (to > from) this.counts.false_alerts += standing.splice(from, to - from).length;
   }
 
   private moveWatermark(watermarkMs: number): void {
@@ -98,19 +96,23 @@ export class AbsenceTrial implements ReplayListener {
       const [atMs, watched] = this.alarms.pop()!;
       if (watched.wakeMs !== atMs) continue;
       watched.wakeMs = Infinity;
-      pass(watched.spells, watermarkMs, this.rule, ({ state, lastSeenMs }) => {
+      pass(watched, watermarkMs, this.rule, ({ state, lastSeenMs }) => {
         if (state !== 'open') return;
         this.counts.alerts++;
         this.latencySumMs += this.clock() - (lastSeenMs + this.rule.gapMs);
         const { standing } = watched;
-        standing.splice(standing.findLastIndex((seenMs) => seenMs < lastSeenMs) + 1, 0, lastSeenMs);
+        standing.splice(
+          countWhile(standing, (seenMs) => seenMs < lastSeenMs),
+          0,
+          lastSeenMs,
+        );
       });
       this.schedule(watched);
     }
   }
 
   private schedule(watched: Watched): void {
-    const wakeMs = nextDeadline(watched.spells, this.rule);
+    const wakeMs = nextDeadline(watched, this.rule);
     if (wakeMs >= watched.wakeMs) return;
     watched.wakeMs = wakeMs;
     this.alarms.push([wakeMs, watched]);

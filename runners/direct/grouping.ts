@@ -1,13 +1,18 @@
 import TinyQueue from 'tinyqueue';
-import { RunError } from '../../contract/errors.js';
+import { LimitError } from '../../contract/errors.js';
 import { detached } from '../../contract/text.js';
 import type { Pane } from '../dofn.js';
 import { onlyId } from '../graph.js';
 import { combinePerKey, deserializeFn, encodeToBase64, groupByKey, proto, Timing } from '../sdk.js';
 import type { Coder, CombineFn, KV, Receiver, Window, WindowedValue } from '../sdk.js';
-import { firingPolicy, type FiringPolicy } from './firing-policy.js';
+import { firingPolicy, type FiringPolicy, type FiringRule } from './firing-policy.js';
 import { OpenWindows, type Cell, type OpenWindow } from './open-windows.js';
-import { replaceOnDirectRunner, type DirectOperator, type OperatorParts } from './operator.js';
+import {
+  ownerOf,
+  replaceOnDirectRunner,
+  type DirectOperator,
+  type OperatorParts,
+} from './operator.js';
 import { jsonOf, putJson, savedTime, type StateEntry, type StateWriter } from './state.js';
 import type { TimeListener, Timeline } from './timeline.js';
 import type { WindowSink } from './window-into.js';
@@ -46,6 +51,8 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
   private watermarkMs = -Infinity;
   private peakOpenWindows = 0;
   private droppedForLateness = 0;
+  /** The early and late waits that the restored timers were set with. Format 1 lacks them. */
+  private savedWaitsMs: number[] | undefined;
   /** Most elements fall in the window of the one before. */
   private latest: { window: Window; open: OpenWindow } | undefined;
 
@@ -86,8 +93,7 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
       open.touch(cell);
       if (++cell.pending >= rule.events) this.fireByTrigger(open, cell);
       else if (cell.dueMs === null && rule.afterMs < Infinity) {
-        cell.dueMs = Math.max(this.timeline.clockMs + rule.afterMs, Number.MIN_SAFE_INTEGER);
-        this.timers.push({ dueMs: cell.dueMs, open, cell });
+        this.setTimer(open, cell, this.timeline.clockMs, rule);
       }
     }
   }
@@ -111,8 +117,8 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
     if (cellCount <= this.peakOpenWindows) return;
     this.peakOpenWindows = cellCount;
     if (cellCount > this.parts.host.limits.maxOpenWindows) {
-      throw new RunError(
-        `${this.parts.step.uniqueName} holds more than ${this.parts.host.limits.maxOpenWindows} open windows. Check that its key is not an id and that the watermark moves, or raise --max-open-windows. The saved state is intact: the same command resumes.`,
+      throw new LimitError(
+        `${ownerOf(this.parts)} holds more than ${this.parts.host.limits.maxOpenWindows} open windows, counting one for each key. Check that its key is not an id and that the watermark moves, or raise --max-open-windows.`,
       );
     }
   }
@@ -129,7 +135,8 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
   }
 
   save(writer: StateWriter): void {
-    putJson(writer, 'step', [savedTime(this.watermarkMs), this.peakOpenWindows]);
+    const waits = [this.policy.early, this.policy.late].map(({ afterMs }) => savedTime(afterMs));
+    putJson(writer, 'step', [savedTime(this.watermarkMs), this.peakOpenWindows, waits]);
     this.windows.save(writer);
   }
 
@@ -137,16 +144,41 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
     for (const entry of entries) {
       if (entry.group !== '') this.windows.restore(entry);
       else {
-        const [watermark, peak] = jsonOf<[number | string, number]>(entry);
+        const [watermark, peak, waits] = jsonOf<[number | string, number, unknown[]?]>(entry);
+        this.savedWaitsMs = waits?.map(Number);
         [this.watermarkMs, this.peakOpenWindows] = [Number(watermark), peak];
       }
     }
+    for (const open of this.windows.all()) this.schedule(open);
+  }
+
+  /** Sets the restored cells' timers by today's firing rules, and does what is already due. */
+  catchUp(): void {
+    this.onWatermark(this.watermarkMs);
     for (const open of this.windows.all()) {
-      this.schedule(open);
+      const rule = open.hasEnded ? this.policy.late : this.policy.early;
+      const waitedMs = this.savedWaitsMs?.[Number(open.hasEnded)] ?? rule.afterMs;
       for (const cell of open.cells.values()) {
-        if (cell.dueMs !== null) this.timers.push({ dueMs: cell.dueMs, open, cell });
+        const { dueMs } = cell;
+        cell.dueMs = null;
+        if (cell.pending >= rule.events) this.fireByTrigger(open, cell);
+        else if (cell.pending > 0 && rule.afterMs < Infinity) {
+          this.setTimer(
+            open,
+            cell,
+            dueMs === null ? this.timeline.clockMs : dueMs - waitedMs,
+            rule,
+          );
+        }
+        if (cell.dueMs !== dueMs) open.touch(cell);
       }
     }
+    this.onClock(this.timeline.clockMs);
+  }
+
+  private setTimer(open: OpenWindow, cell: Cell, fromMs: number, { afterMs }: FiringRule): void {
+    cell.dueMs = Math.max(fromMs + afterMs, Number.MIN_SAFE_INTEGER);
+    this.timers.push({ dueMs: cell.dueMs, open, cell });
   }
 
   private find(window: Window): OpenWindow | undefined {

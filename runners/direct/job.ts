@@ -1,3 +1,4 @@
+import { checkHeap } from '../../contract/heap.js';
 import { DoFnOperator } from '../dofn-operator.js';
 import { BundleProcessor, flatten, impulse, type proto } from '../sdk.js';
 import { hosts, type StepContext } from '../step-context.js';
@@ -22,6 +23,8 @@ export interface JobOptions extends Partial<Limits> {
 
 const DEFAULT_LIMITS: Limits = { maxOpenWindows: 5_000_000, maxPartitions: 100_000 };
 
+const SIGNALS_PER_HEAP_CHECK = 4;
+
 type Step = DirectOperator & { context?: StepContext };
 type SavedDoFn = { counters: Record<string, number>; memory?: object };
 
@@ -32,6 +35,7 @@ export class DirectJob {
   /** By unique name, upstream first. */
   private readonly steps: Map<string, Step>;
   private readonly roots: RootOperator[];
+  private signals = 0;
   private finish: () => Promise<void> = () => Promise.resolve();
 
   private constructor(
@@ -70,6 +74,8 @@ export class DirectJob {
     const job = new DirectJob(pipeline, options);
     if (options.state) job.restore(options.state);
     await job.open();
+    // A shorter lateness or firing may have made restored windows and timers due.
+    if (options.state) for (const step of job.steps.values()) step.catchUp?.();
     for (const root of job.roots) if (root.isImpulse) root.push(new Uint8Array());
     return job;
   }
@@ -79,6 +85,7 @@ export class DirectJob {
     if (signal.kind !== 'element') timeline.signal(signal);
     else for (const root of this.roots) if (!root.isImpulse) root.push(signal.value);
     timeline.settle();
+    if (++this.signals % SIGNALS_PER_HEAP_CHECK === 0) checkHeap();
   }
 
   /** Ends the job. At the end of input every window is finalised; on a stop none is. */

@@ -22,6 +22,8 @@ export interface DirectHost extends Host {
 export interface DirectOperator extends IOperator {
   save?(writer: StateWriter): void;
   restore?(entries: Iterable<StateEntry>): void;
+  /** Acts on restored state, once every step below it has started. */
+  catchUp?(): void;
   /** Figures for health. */
   report?(): unknown;
 }
@@ -31,6 +33,11 @@ export interface OperatorParts {
   step: proto.PTransform;
   context: OperatorContext;
   host: DirectHost;
+}
+
+/** For a message: the outermost transform that holds the step, which is the one that a user named. */
+export function ownerOf({ step }: OperatorParts): string {
+  return step.uniqueName.split('/')[0]!.replace(/^consumer:/, 'The consumer ');
 }
 
 export interface Replacement {

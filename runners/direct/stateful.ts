@@ -1,6 +1,6 @@
 import Long from 'long';
 import TinyQueue from 'tinyqueue';
-import { RunError } from '../../contract/errors.js';
+import { LimitError } from '../../contract/errors.js';
 import { detached } from '../../contract/text.js';
 import { fromJson, toJson } from '../coders.js';
 import { instantiate } from '../dofn.js';
@@ -9,7 +9,12 @@ import { IntervalWindow, type KV, type WindowedValue } from '../sdk.js';
 import { STATEFUL_DOFN_URN, type KeyState, type StatefulDoFn } from '../stateful-dofn.js';
 import { inGlobalWindow, StepContext } from '../step-context.js';
 import type { GroupingReport } from './grouping.js';
-import { replaceOnDirectRunner, type DirectOperator, type OperatorParts } from './operator.js';
+import {
+  ownerOf,
+  replaceOnDirectRunner,
+  type DirectOperator,
+  type OperatorParts,
+} from './operator.js';
 import { jsonOf, putJson, type StateEntry, type StateWriter } from './state.js';
 import type { TimeListener, Timeline } from './timeline.js';
 
@@ -95,8 +100,8 @@ class StatefulOperator implements DirectOperator, TimeListener {
     this.peakOpenWindows = Math.max(this.peakOpenWindows, this.slots.size);
     const { maxOpenWindows } = this.parts.host.limits;
     if (this.slots.size > maxOpenWindows) {
-      throw new RunError(
-        `${this.parts.step.uniqueName} holds state for more than ${maxOpenWindows} keys. Check that its key is not an id, or raise --max-open-windows. The saved state is intact: the same command resumes.`,
+      throw new LimitError(
+        `${ownerOf(this.parts)} holds state for more than ${maxOpenWindows} keys. Check that its key is not an id, or raise --max-open-windows.`,
       );
     }
   }
@@ -129,6 +134,11 @@ class StatefulOperator implements DirectOperator, TimeListener {
     }
   }
 
+  catchUp(): void {
+    for (const [id, slot] of this.slots) this.doFn.onResume?.(this.stateOf(id, slot));
+    this.onWatermark(this.watermarkMs);
+  }
+
   private add(id: string, slot: Slot): Slot {
     this.slots.set(id, slot);
     if (slot.bounds)
@@ -147,16 +157,17 @@ class StatefulOperator implements DirectOperator, TimeListener {
   }
 
   private stateOf(id: string, slot: Slot): KeyState<unknown> {
-    this.changed.add(id);
+    const { changed } = this;
     return {
       get items() {
         return slot.items;
       },
-      append: (item) => void slot.items.push(item),
-      clear: () => void (slot.items = []),
+      append: (item) => (changed.add(id), void slot.items.push(item)),
+      clear: () => (changed.add(id), void (slot.items = [])),
       setTimer: (atMs) => {
         if (slot.timerMs !== atMs) this.alarms.push({ atMs, id, expires: false });
         slot.timerMs = atMs;
+        changed.add(id);
       },
     };
   }

@@ -5,6 +5,7 @@ import { typeOf, type ColumnSpec, type Table } from '../relation.js';
 import { DEAD_LETTERS, FORMAT_VERSION, LEDGER, REJECTED } from '../tables.js';
 import { columnList, type View } from '../views.js';
 import { REFUSED_ROWS } from './refused.js';
+import { SHIPMENTS } from './shipments.js';
 
 export const FORMAT_LABEL = 'latemark_format';
 
@@ -22,7 +23,7 @@ export function datasetTables({ tables, retention }: Schema): DatasetTable[] {
     [REJECTED.name, retention.payloadsMs],
     [REFUSED_ROWS.name, retention.payloadsMs],
   ]);
-  return [...tables, REFUSED_ROWS].map((table) => {
+  return [...tables, REFUSED_ROWS, SHIPMENTS].map((table) => {
     if (!keptMs.has(table.name)) return table;
     const ms = keptMs.get(table.name);
     // A partition's age runs from its midnight, so its last rows need a day more.

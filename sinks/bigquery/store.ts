@@ -3,7 +3,7 @@ import { plural } from '../../contract/text.js';
 import type { Dialect } from '../dialect.js';
 import type { Schema } from '../schema.js';
 import type { LedgerFilter, LedgerRow, Query, Store } from '../store.js';
-import type { Row, Table } from '../relation.js';
+import type { Relation, Row, Table } from '../relation.js';
 import { LEDGER, RUNS } from '../tables.js';
 import { firstOfEach } from '../views.js';
 import { Api } from './api.js';
@@ -62,6 +62,15 @@ export class BigQueryStore implements Store {
       else if (!(await this.api.find(this.api.datasetPath()))) throw noDataset(dataset);
       return runs !== undefined;
     });
+  }
+
+  /** Undefined if the table or view is not there. */
+  describe({ name }: Relation): Promise<TableResource | undefined> {
+    return this.explained((api) => api.find<TableResource>(api.datasetPath('tables', name)));
+  }
+
+  async has(relation: Relation): Promise<boolean> {
+    return (await this.describe(relation)) !== undefined;
   }
 
   async *query<Result = Row>(query: Query): AsyncIterable<Result[]> {

@@ -1,6 +1,13 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { codeOf, LatemarkError, messageOf, RunError, UsageError } from '../../contract/errors.js';
+import {
+  codeOf,
+  LatemarkError,
+  LimitError,
+  messageOf,
+  RunError,
+  UsageError,
+} from '../../contract/errors.js';
 import { newerFormat } from '../catalog.js';
 import { FORMAT_VERSION } from '../tables.js';
 import { connect, sqliteCodeOf, type Database } from './sqlite.js';
@@ -56,19 +63,31 @@ function notAStore(path: string): UsageError {
   return new UsageError(`${path} is not a Latemark store. Name another file with --store.`);
 }
 
+function damaged(error: unknown, path: string): RunError {
+  return new RunError(
+    `The store ${path} is damaged (${messageOf(error)}). Put a backup in its place, or name a new store with --store. sqlite3's .recover command may save its results.`,
+    { cause: error },
+  );
+}
+
+/** A failure to decode what was stored: SQLite checks its pages, but not the values in them. */
+export function unreadable(error: unknown, path: string): unknown {
+  const explained = explainStoreError(error, path);
+  return explained instanceof LatemarkError ? explained : damaged(error, path);
+}
+
 /** Gives a SQLite failure that the user can mend a message that says how. */
 export function explainStoreError(error: unknown, path: string): unknown {
   const code = sqliteCodeOf(error) ?? String(codeOf(error));
   if (code === 'SQLITE_NOTADB') return notAStore(path);
   const explain = (message: string) => new RunError(message, { cause: error });
   if (code === 'SQLITE_FULL' || code === 'ENOSPC' || code.startsWith('SQLITE_IOERR')) {
-    return explain(
-      `Cannot write to ${path}: the disk is full or failing (${code}). The last checkpoint is intact. Free some space and run the same command to resume.`,
+    return new LimitError(
+      `Cannot write to ${path}: the disk is full or failing (${code}). Free some space.`,
+      { cause: error },
     );
   }
-  if (code.startsWith('SQLITE_CORRUPT')) {
-    return explain(`${path} is damaged (${messageOf(error)}). Restore it, or use a new store.`);
-  }
+  if (code.startsWith('SQLITE_CORRUPT')) return damaged(error, path);
   if (code.startsWith('SQLITE_READONLY') || code.startsWith('SQLITE_CANTOPEN')) {
     return explain(`Cannot open ${path}. Check that it is a file, and its folder's permissions.`);
   }

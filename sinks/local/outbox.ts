@@ -11,6 +11,17 @@ const BLOCKS = 'ledger_blocks';
 /** For each SQLite table, a `_row`. */
 export type Marks = ReadonlyMap<string, number>;
 
+/** The rows of some lineages, or of some runs. */
+export interface Owners {
+  column: 'lineage_id' | 'run_id';
+  ids: string[];
+}
+
+export interface Delivered {
+  count: number;
+  last: Row;
+}
+
 const storedAs = ({ name }: Table) => (name === LEDGER.name ? BLOCKS : name);
 
 /** Where the store last sent its rows, if anywhere. */
@@ -35,9 +46,20 @@ export class Outbox {
     this.cursors = new Map(tables.map(storedAs).map((name) => [name, saved.get(name) ?? 0]));
   }
 
-  rewind(): void {
-    for (const name of this.cursors.keys()) this.cursors.set(name, 0);
+  rewind(tables: readonly Table[]): void {
+    for (const table of tables) this.cursors.set(storedAs(table), 0);
     this.isSaved = false;
+  }
+
+  /** Of the rows that the store still has. Undefined if none of them has been delivered. */
+  delivered(table: Table, { column, ids }: Owners): Delivered | undefined {
+    const name = storedAs(table);
+    const from = `FROM ${SQLITE.relation(name)} WHERE _row <= ? AND ${column} IN (${ids.map(() => '?').join()})`;
+    const select = (sql: string) =>
+      [...rowsOf(this.store.database, sql, [this.cursors.get(name), ...ids], ['block'])][0];
+    const last = select(`SELECT * ${from} ORDER BY _row DESC LIMIT 1`);
+    const count = name === BLOCKS ? 'TOTAL(entries)' : 'COUNT(*)';
+    return last && { last, count: select(`SELECT ${count} AS count ${from}`)!.count as number };
   }
 
   /** Where each table ends. Call it between transactions, so that it covers only committed rows. */

@@ -1,15 +1,22 @@
 import { formatDecimal, parseDecimal } from '../../contract/decimal.js';
+import { checkHeap } from '../../contract/heap.js';
 import type { Schema } from '../schema.js';
 import type { LedgerFilter, LedgerRow, Query, Store } from '../store.js';
 import { typeOf, type Row, type Table } from '../relation.js';
-import { explainStoreError, openDatabase, stampFormat, type Access } from './database.js';
+import {
+  explainStoreError,
+  openDatabase,
+  stampFormat,
+  unreadable,
+  type Access,
+} from './database.js';
 import { applySchema } from './ddl.js';
 import { unpackBlock, type StoredBlock } from './ledger-blocks.js';
 import { disconnect, rowsOf, type Database } from './sqlite.js';
 import { SQLITE } from './sqlite-dialect.js';
 import { LocalWriter } from './writer.js';
 
-const PAGE_ROWS = 2000;
+const PAGE = { rows: 2000, characters: 2_000_000 };
 
 /* eslint-disable @typescript-eslint/require-await -- SQLite is synchronous; BigQuery is not. */
 
@@ -36,14 +43,17 @@ export class LocalStore implements Store {
     const named = (type: string) =>
       Object.keys(columns).filter((c) => typeOf(columns[c]!) === type);
     const [flags, decimals] = [named('BOOL'), named('NUMERIC')];
-    let page: Row[] = [];
+    const texts = named('STRING');
+    let [page, characters]: [Row[], number] = [[], 0];
     try {
       for (const row of rowsOf(this.database, sql, Object.fromEntries(values))) {
         for (const name of flags) if (row[name] !== null) row[name] = Boolean(row[name]);
         for (const name of decimals) if (row[name] !== null) row[name] = plainDecimal(row[name]);
-        if (page.push(row) < PAGE_ROWS) continue;
+        for (const name of texts) characters += (row[name] as string | null)?.length ?? 0;
+        if (page.push(row) < PAGE.rows && characters < PAGE.characters) continue;
+        checkHeap();
         yield page as Result[];
-        page = [];
+        [page, characters] = [[], 0];
       }
     } catch (error) {
       throw explainStoreError(error, this.label);
@@ -58,10 +68,18 @@ export class LocalStore implements Store {
       `SELECT * FROM ledger_blocks WHERE _row > ? AND consumer = ? AND lineage_id = ?
        AND (? OR (last_window >= ? AND first_window < ?)) ORDER BY _row LIMIT 1`,
     );
-    const after = (row: number) =>
-      next.get(row, consumer, lineageId, Number(!isBounded), from, to) as StoredBlock | undefined;
-    for (let block = after(0); block; block = after(block._row)) {
-      const rows = unpackBlock(block);
+    const after = (row: number) => {
+      checkHeap();
+      try {
+        const block = next.get(row, consumer, lineageId, Number(!isBounded), from, to) as
+          StoredBlock | undefined;
+        return block && { row: block._row, rows: unpackBlock(block) };
+      } catch (error) {
+        throw unreadable(error, this.label);
+      }
+    };
+    for (let block = after(0); block; block = after(block.row)) {
+      const { rows } = block;
       yield isBounded
         ? rows.filter(({ window_start: start }) => start !== null && start >= from && start < to)
         : rows;
@@ -76,6 +94,10 @@ export class LocalStore implements Store {
     } finally {
       this.database.exec('ROLLBACK');
     }
+  }
+
+  async has({ name }: Table): Promise<boolean> {
+    return this.database.prepare('SELECT 1 FROM pragma_table_info(?)').get(name) !== undefined;
   }
 
   async ensure(schema: Schema): Promise<void> {

@@ -5,7 +5,7 @@ import {
   Worker,
   type MessagePort,
 } from 'node:worker_threads';
-import { RunError } from '../../contract/errors.js';
+import { LimitError, RunError } from '../../contract/errors.js';
 import type { Transactions } from './transaction.js';
 
 export type Call = [method: keyof Transactions, text: string, values: readonly unknown[]];
@@ -16,6 +16,12 @@ export interface WriterData {
   port: MessagePort;
   /** Shared: the lists that it has been sent and has not finished. */
   backlog: Int32Array;
+}
+
+/** An error loses its class on the way from the thread. */
+export interface WriterFailure {
+  message: string;
+  isLimit: boolean;
 }
 
 const VALUES_PER_LIST = 4096;
@@ -100,7 +106,8 @@ export class WriteBehind implements Transactions {
 
   private throwFailure(): void {
     const report = receiveMessageOnPort(this.port);
-    if (report) this.failure = new RunError(report.message as string);
+    const { message, isLimit } = (report?.message ?? {}) as Partial<WriterFailure>;
+    if (message !== undefined) this.failure = new (isLimit ? LimitError : RunError)(message);
     if (this.failure) throw this.failure;
   }
 }

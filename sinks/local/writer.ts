@@ -1,3 +1,4 @@
+import { checkHeap } from '../../contract/heap.js';
 import type { StateEntry, StateStore, StateWriter } from '../../runners/direct/state.js';
 import type { Row, Table } from '../relation.js';
 import type { RowSink } from '../store.js';
@@ -10,6 +11,8 @@ import { WriteBehind } from './write-behind.js';
 
 /** Few enough that waiting rows die young, which the garbage collector does cheaply. */
 const ROWS_HELD = 256;
+const CHARACTERS_HELD = 2_000_000;
+const ENTRIES_PER_HEAP_CHECK = 1000;
 
 /** Writes rows and saved state in one transaction, which `commit` ends. */
 export class LocalWriter implements RowSink, StateStore {
@@ -28,11 +31,16 @@ export class LocalWriter implements RowSink, StateStore {
   appender(table: Table): (row: Row) => void {
     if (table.name === LEDGER.name) return this.ledgerAppender();
     const buffer = new RowBuffer(table);
-    const drain = () => buffer.drain(this.transactions);
+    let characters = 0;
+    const drain = () => {
+      characters = 0;
+      buffer.drain(this.transactions);
+    };
     this.drains.push(drain);
     return (row) => {
       buffer.add(row);
-      if (buffer.length >= ROWS_HELD) drain();
+      if (typeof row.payload === 'string') characters += row.payload.length;
+      if (buffer.length >= ROWS_HELD || characters >= CHARACTERS_HELD) drain();
     };
   }
 
@@ -47,8 +55,15 @@ export class LocalWriter implements RowSink, StateStore {
 
   entries(scope: string): Iterable<StateEntry> {
     const sql = 'SELECT "group", name, value FROM checkpoint_state WHERE scope = ? ORDER BY rowid';
+    const { database } = this;
     return {
-      [Symbol.iterator]: () => rowsOf<StateEntry>(this.database, sql, [scope], ['value']),
+      *[Symbol.iterator]() {
+        let count = 0;
+        for (const entry of rowsOf<StateEntry>(database, sql, [scope], ['value'])) {
+          if (++count % ENTRIES_PER_HEAP_CHECK === 0) checkHeap();
+          yield entry;
+        }
+      },
     };
   }
 
@@ -87,6 +102,12 @@ export class LocalWriter implements RowSink, StateStore {
   commit(): void {
     for (const drain of this.drains) drain();
     this.transactions.commit();
+  }
+
+  /** Ends the appenders, and drops what they hold with all else that is not committed. */
+  reset(): void {
+    this.drains.length = 0;
+    if (this.database.isOpen && this.database.isTransaction) this.database.exec('ROLLBACK');
   }
 
   /**

@@ -1,22 +1,35 @@
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import type { Contract } from '../../contract/contract.js';
 import { codeOf, messageOf, UsageError } from '../../contract/errors.js';
+import { checkHeap } from '../../contract/heap.js';
 import { MAX_RECORD_BYTES, type InputBatch, type InputRecord } from '../../contract/input.js';
 import { CHUNK_BYTES, unpacked, type Bytes } from './bytes.js';
 import { decoded } from './decode.js';
 import { sniff, type Format } from './sniff.js';
+import { endOfFile } from './tail.js';
 
 export const STDIN = '-';
 
 export interface FileBatch extends InputBatch {
-  /** Its records were not closed by a line ending, so a writer may be half-way through them. */
-  isTail: boolean;
+  /**
+   * Set on a last record that no line ending closes. It is `unfinished` if its writer may yet
+   * change what it says.
+   */
+  ending?: 'unended' | 'unfinished';
 }
 
 export interface Reading {
   /** Helps to find a CSV file's header and decimal mark. */
   contract?: Contract;
   warn?: (message: string) => void;
+}
+
+export function nameOf(path: string): string {
+  return path === STDIN ? 'stdin' : path;
+}
+
+export function isFile(path: string): boolean {
+  return path !== STDIN && existsSync(path) && statSync(path).isFile();
 }
 
 /** A regular file's size. Undefined for a pipe, which can be read only once. */
@@ -58,26 +71,33 @@ export async function* batchesOf(
 ): AsyncGenerator<FileBatch> {
   let head = '';
   let format: Format | undefined;
-  const batch = (records: InputRecord[], isTail: boolean): FileBatch => {
-    return { source, layout: format!.layout, records, isTail };
-  };
   let isDamaged = false;
-  const checked = (records: InputRecord[]) => (isDamaged ? records.map(rejectDamaged) : records);
+  let endsInMidLine = false;
+  const batch = (records: InputRecord[]): FileBatch => {
+    return {
+      source,
+      layout: format!.layout,
+      records: isDamaged ? records.map(rejectDamaged) : records,
+    };
+  };
   for await (const text of decoded(unpacked(bytes, source), source, warn)) {
     isDamaged ||= !text.isWellFormed();
+    checkHeap();
+    if (text !== '') endsInMidLine = !text.endsWith('\n');
     if (format) {
-      yield batch(checked(format.splitter.push(text)), false);
+      yield batch(format.splitter.push(text));
       continue;
     }
     head += text;
     format = sniff(head, head.length > 2 * MAX_RECORD_BYTES, source, contract);
-    if (format) yield batch(checked(format.splitter.push(head)), false);
+    if (format) yield batch(format.splitter.push(head));
   }
   if (!format) {
     format = sniff(head, true, source, contract)!;
-    yield batch(checked(format.splitter.push(head)), false);
+    yield batch(format.splitter.push(head));
   }
-  yield batch(checked(format.splitter.end()), true);
+  const held = batch(format.splitter.end());
+  yield* contract ? endOfFile(held, endsInMidLine, contract) : [held];
 }
 
 function rejectDamaged(record: InputRecord): InputRecord {

@@ -1,33 +1,27 @@
-import type { Contract } from '../../contract/contract.js';
 import type { InputBatch } from '../../contract/input.js';
 import { defineMap } from '../../runners/dofn.js';
 import { transform, type Transform } from '../../runners/graph.js';
 import { impulse, type PCollection, type Root } from '../../runners/sdk.js';
 import { reshuffled } from '../../transforms/reshuffle.js';
-import { readBatches } from './read.js';
+import type { Recognition } from './known-files.js';
+import { readOnce } from './read-once.js';
 
-interface Files {
-  paths: readonly string[];
-  contract: Contract;
-}
+export type Files = Omit<Recognition, 'warn'>;
 
-const readAll = defineMap<Files, Uint8Array, InputBatch>(
-  'Files',
-  ({ paths, contract }, context) => {
-    let isAsked = false;
-    return {
-      process: () => void (isAsked = true),
-      // Only the end of a bundle may wait.
-      async finishBundle() {
-        if (!isAsked) return;
-        isAsked = false;
-        for await (const { source, layout, records } of readBatches(paths, contract)) {
-          context.emit.main({ source, layout, records });
-        }
-      },
-    };
-  },
-);
+const readAll = defineMap<Files, Uint8Array, InputBatch>('Files', (files, context) => {
+  let isAsked = false;
+  return {
+    process: () => void (isAsked = true),
+    // Only the end of a bundle may wait.
+    async finishBundle() {
+      if (!isAsked) return;
+      isAsked = false;
+      for await (const { source, layout, records } of readOnce(files)) {
+        context.emit.main({ source, layout, records });
+      }
+    },
+  };
+});
 
 /** Files as a bounded collection. One worker reads them, and all of the workers parse them. */
 export function readFiles(files: Files): Transform<Root, PCollection<InputBatch>> {

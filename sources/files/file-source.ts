@@ -1,21 +1,29 @@
 import type { Contract } from '../../contract/contract.js';
-import { RunError, UsageError } from '../../contract/errors.js';
 import type { InputBatch } from '../../contract/input.js';
 import type { Signal } from '../../runners/direct/signals.js';
-import { jsonOf, putJson, type StateEntry, type StateWriter } from '../../runners/direct/state.js';
-import { fieldReader } from '../../transforms/parse/field-reader.js';
-import type { Source } from '../source.js';
-import { sizeOf, type FileBatch } from './batches.js';
-import { recognise, type KnownFile } from './known-files.js';
+import type { StateEntry, StateWriter } from '../../runners/direct/state.js';
+import { LiveClock } from '../live-clock.js';
+import type { FileProgress, Resumption, Source } from '../source.js';
+import { sizeOf } from './batches.js';
+import { KnownFiles, type Bookmark, type ChangedFiles } from './known-files.js';
+import { cannotFinalise, LooseEnds, unreadText } from './loose-ends.js';
+import { oneByOne, type MarkedBatch } from './marks.js';
 import { pipeSignals } from './pipe.js';
+import { isAt } from './place.js';
 import { isWorthAThread, scanFile } from './read-ahead.js';
-import { checkFile, nameOf } from './read.js';
+import { FileReading, hasWork } from './read-on.js';
+import { checkFile } from './read.js';
+import { noteMissed, savedFiles, saveFiles } from './saved-files.js';
+import { mayStillGrow } from './tail.js';
 
 type Signals = AsyncGenerator<Signal<InputBatch>>;
 
 export interface FileSourceOptions {
-  /** Whether the files may grow, so that a half-written last record should wait. */
+  /** Whether a half-written last record waits, in a run that is kept open. Default: true. */
   mayGrow?: boolean;
+  changedFiles?: ChangedFiles;
+  /** Gives up the unread rest of the files that are not named, with a rejected row for each. */
+  abandon?: boolean;
   warn?: (message: string) => void;
 }
 
@@ -24,13 +32,16 @@ export class FileSource implements Source {
   readonly label = 'files';
   readonly checkpointEveryMs: number;
   readonly isBulk: boolean;
+  readonly hasPipe: boolean;
   /** NaN if there is a pipe. */
   private readonly totalBytes: number;
   private readonly sizes: (number | undefined)[];
-  private readonly known = new Map<string, KnownFile>();
-  private readonly unsaved = new Set<KnownFile>();
-  private isNew = false;
-  private bytesRead = 0;
+  private files!: KnownFiles;
+  private ends!: LooseEnds;
+  /** For each path. Undefined for a pipe. */
+  private bookmarks: (Bookmark | undefined)[] = [];
+  private keepsOpen = false;
+  private bytesRead = { inEarlierFiles: 0, inThisFile: 0 };
 
   constructor(
     private readonly paths: readonly string[],
@@ -40,128 +51,101 @@ export class FileSource implements Source {
     this.sizes = paths.map(sizeOf);
     this.totalBytes = this.sizes.reduce<number>((sum, size) => sum + (size ?? NaN), 0);
     this.isBulk = isWorthAThread(this.totalBytes);
-    this.checkpointEveryMs = this.sizes.includes(undefined) ? 200 : 1000;
+    this.hasPipe = this.sizes.includes(undefined);
+    this.checkpointEveryMs = this.hasPipe ? 200 : 1000;
   }
 
-  async restore(entries: Iterable<StateEntry>): Promise<void> {
-    for (const entry of entries) this.known.set(entry.name, jsonOf(entry));
-    const unfinished = new Set([...this.known.values()].filter(({ isDone }) => !isDone));
-    for (const [index, path] of this.paths.entries()) {
-      const size = this.sizes[index];
-      if (size !== undefined) await checkFile(path, this.contract, this.options.warn);
-      const file =
-        size === undefined ? undefined : await recognise(path, size, this.known.values());
-      if (file) unfinished.delete(file);
-      this.isNew ||= size !== 0 && !(file?.isDone && file.bytes === size);
+  async restore(entries: Iterable<StateEntry>, run: Resumption): Promise<void> {
+    const { paths, contract, options } = this;
+    const { known, queue } = savedFiles([...entries]);
+    // A finalised run refuses any new input, so how a file differs does not matter.
+    const changedFiles = run.isFinalised ? 'new' : options.changedFiles;
+    this.files = new KnownFiles({ contract, paths, changedFiles, warn: options.warn }, known);
+    this.ends = new LooseEnds(this.files, queue);
+    this.keepsOpen = run.keepOpen;
+    noteMissed(this.files, contract, run.newConsumers);
+    const regular = paths.filter((_, index) => this.sizes[index] !== undefined);
+    for (const path of regular) await checkFile(path, contract, options.warn);
+    await this.files.upgrade();
+    this.bookmarks = [];
+    for (const path of paths) {
+      this.bookmarks.push(regular.includes(path) ? await this.files.bookmark(path) : undefined);
     }
-    for (const { path } of unfinished) {
-      if (!this.paths.includes(path)) this.options.warn?.(`${path} was not read to its end.`);
-      else
-        throw new UsageError(
-          `${path} has changed since this run stopped part-way through it. Restore it to resume, or start again with --fresh.`,
-        );
-    }
+    if (run.isFinalised) return;
+    const named = this.bookmarks.filter((bookmark) => bookmark !== undefined);
+    const unread = await this.ends.plan(named, options.abandon ?? false);
+    if (unread.length > 0 && !run.keepOpen) throw cannotFinalise(unread);
+    if (unread.length > 0) options.warn?.(unreadText(unread));
   }
 
   hasNewInput(): boolean {
-    return this.isNew;
+    return this.ends.hasWork || this.bookmarks.some((bookmark) => !bookmark || hasWork(bookmark));
   }
 
   async *signals(stop: AbortSignal): Signals {
+    const { contract, files, ends, options } = this;
+    // A changed delay or idleAfter moves the watermark before any event does.
+    yield { kind: 'quiet' };
+    for (const value of ends.rejections()) yield { kind: 'element', value };
+    for (const path of ends.settled) yield* this.read(await files.bookmark(path), false);
+    const waits = this.keepsOpen && (options.mayGrow ?? true);
+    let hasRead = ends.settled.length > 0;
     for (const [index, path] of this.paths.entries()) {
       if (stop.aborted) return;
-      const size = this.sizes[index];
-      yield* size === undefined ? this.readPipe(path, stop) : this.readFile(path, size);
+      const planned = this.bookmarks[index];
+      if (!planned) {
+        const pipe = { path, source: files.meet(path).sources[0]!, contract };
+        yield* pipeSignals(pipe, new LiveClock(contract, options.warn), stop, options.warn);
+        continue;
+      }
+      // What has been read since the bookmark was made may hold this file too.
+      const bookmark = hasRead && hasWork(planned) ? await files.bookmark(path) : planned;
+      ends.dequeue(planned);
+      if (hasWork(bookmark)) {
+        hasRead = true;
+        yield* this.read(bookmark, waits && mayStillGrow(path));
+      } else if (bookmark.file) {
+        options.warn?.(`${path} is skipped: it was read as ${bookmark.file.sources[0]}.`);
+      }
+      const inEarlierFiles = this.bytesRead.inEarlierFiles + this.sizes[index]!;
+      this.bytesRead = { inEarlierFiles, inThisFile: 0 };
     }
+    if (stop.aborted) return;
+    for (const value of ends.lastRejections()) yield { kind: 'element', value };
+    if (!this.keepsOpen && ends.unread.length > 0) throw cannotFinalise(ends.unread);
   }
 
-  save(writer: StateWriter): void {
-    for (const file of this.unsaved) putJson(writer, file.source, file);
-    this.unsaved.clear();
+  save(writer: StateWriter): FileProgress[] {
+    return saveFiles(this.files, this.ends.queue, writer);
   }
 
   progress(): number {
-    return this.bytesRead / this.totalBytes;
+    return (this.bytesRead.inEarlierFiles + this.bytesRead.inThisFile) / this.totalBytes;
   }
 
-  private async *readFile(path: string, size: number): Signals {
-    const file = (await recognise(path, size, this.known.values())) ?? this.meet(path);
-    if (file.isDone && file.bytes === size) {
-      this.bytesRead += size;
-      if (this.isNew && size > 0)
-        this.options.warn?.(`${path} is skipped: it was read as ${file.source}.`);
-      return;
-    }
-    if (file.bytes === 0 && size > 0 && file.source !== path) {
-      this.options.warn?.(
-        `${path} is not what was read under that name, so all of it is new input (${file.source}). Events that it repeats count again unless they have an id.`,
+  private async *read(bookmark: Bookmark, waits: boolean): Signals {
+    const { files, ends, options } = this;
+    const { path, hasMore, tail } = bookmark;
+    const isReplaced = !bookmark.file && [...files.all].some((known) => isAt(known, path));
+    const reading = new FileReading(files, bookmark, waits);
+    if (isReplaced) {
+      options.warn?.(
+        `${path} is not what was read under that name, so all of it is new input (${reading.file.sources[0]}). If the old file grew before it was rotated, name it too.`,
       );
     }
-    const { contract, options, bytesRead } = this;
-    let toSkip = file.records;
-    file.isDone = false;
-    for await (const batch of scanFile(
-      { path, source: file.source, contract },
-      size,
-      options.warn,
-    )) {
-      if (batch.read.bytes > file.bytes) Object.assign(file, batch.read);
-      this.bytesRead = bytesRead + batch.read.bytes;
-      const skipped = batch.records.splice(0, toSkip);
-      if (skipped.length > 0) batch.scan = undefined;
-      toSkip -= skipped.length;
-      const wasCut = toSkip === 0 && skipped.length > 0 && file.tailLength !== undefined;
-      if (wasCut && skipped.at(-1)!.text.length !== file.tailLength) throw grewInPlace(path);
-      if (this.isHalfWritten(batch)) {
-        return this.options.warn?.(
-          `the last record of ${path} is not whole, and waits for the rest.`,
-        );
-      }
-      for (const part of this.parts(batch)) {
-        file.records += part.records.length;
-        file.tailLength = batch.isTail ? part.records.at(-1)!.text.length : undefined;
-        this.unsaved.add(file);
-        yield { kind: 'element', value: part };
-      }
+    if (hasMore || tail) await ends.begin(reading.file, path);
+    for await (const value of reading.of(this.batches(path))) yield { kind: 'element', value };
+    if (hasMore || tail) await ends.end(reading.file, path);
+  }
+
+  private async *batches(path: string): AsyncGenerator<MarkedBatch> {
+    const { contract, options } = this;
+    // A run that must stop at a too-late event needs to be able to stop after any record.
+    const stopsAtAny = contract.consumers.some(({ tooLate }) => tooLate === 'fail');
+    const file = { path, source: path, contract };
+    for await (const batch of scanFile(file, sizeOf(path)!, options.warn)) {
+      this.bytesRead.inThisFile = batch.bytesRead;
+      yield* stopsAtAny && !batch.ending ? oneByOne(batch) : [batch];
     }
-    file.isDone = true;
-    this.unsaved.add(file);
   }
-
-  private async *readPipe(path: string, stop: AbortSignal): Signals {
-    const pipe = Object.assign(this.meet(path), { isDone: true });
-    this.unsaved.add(pipe);
-    yield* pipeSignals(
-      { path, source: pipe.source, contract: this.contract },
-      stop,
-      this.options.warn,
-    );
-  }
-
-  /** A run that must stop at a too-late event needs to be able to stop after any record. */
-  private parts(batch: FileBatch): InputBatch[] {
-    if (this.contract.consumers.some(({ tooLate }) => tooLate === 'fail')) {
-      return batch.records.map((record) => ({ ...batch, records: [record], scan: undefined }));
-    }
-    return batch.records.length > 0 ? [batch] : [];
-  }
-
-  private isHalfWritten({ isTail, layout, records }: FileBatch): boolean {
-    if (!isTail || !this.options.mayGrow) return false;
-    return records.some(({ text }) => !Array.isArray(fieldReader(layout, [])(text)));
-  }
-
-  private meet(path: string): KnownFile {
-    let source = nameOf(path);
-    for (let copy = 2; this.known.has(source); copy++) source = `${nameOf(path)}#${copy}`;
-    const file = { source, path, bytes: 0, crc: 0, records: 0, isDone: false };
-    this.known.set(source, file);
-    return file;
-  }
-}
-
-function grewInPlace(path: string): RunError {
-  return new RunError(
-    `The last line of ${path} has grown since it was counted. Start again with --fresh, and let the writer finish each line.`,
-  );
 }

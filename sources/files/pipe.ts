@@ -1,5 +1,6 @@
 import type { InputBatch } from '../../contract/input.js';
 import type { Signal } from '../../runners/direct/signals.js';
+import type { LiveClock } from '../live-clock.js';
 import { batchesOf, bytesOf, STDIN, type Reading } from './batches.js';
 import { checkedPipe } from './read.js';
 import type { FileToScan } from './scanned.js';
@@ -8,19 +9,22 @@ import { withPauses } from './waiting.js';
 /** A pipe as a live source: time moves on while it is quiet. */
 export async function* pipeSignals(
   { path, source, contract }: FileToScan,
+  clock: LiveClock,
   stop: AbortSignal,
   warn: Reading['warn'],
 ): AsyncGenerator<Signal<InputBatch>> {
   const batches = batchesOf(bytesOf(path), source, { contract, warn });
-  const followsWallClock = contract.events.arrival === undefined;
-  if (followsWallClock) yield { kind: 'backlog', holds: 'idleness' };
+  const stampsArrivals = contract.events.arrival === undefined;
+  if (stampsArrivals) yield { kind: 'backlog', holds: 'idleness' };
   try {
     for await (const batch of withPauses(checkedPipe(batches, contract, warn), stop)) {
-      const nowMs = followsWallClock ? Date.now() : undefined;
-      if (!batch) yield { kind: 'quiet', clockMs: nowMs };
-      for (const record of batch?.records ?? []) record.arrivalMs = nowMs;
+      const nowMs = Date.now();
+      if (!batch) yield { kind: 'quiet', clockMs: clock.at(nowMs) };
+      if (!batch?.records.length) continue;
+      if (stampsArrivals) for (const record of batch.records) record.arrivalMs = nowMs;
+      clock.see(batch);
       // What has left a pipe cannot be read again, so its batch is never cut short.
-      if (batch?.records.length) yield { kind: 'element', value: batch };
+      yield { kind: 'element', value: batch };
     }
   } finally {
     if (path === STDIN) process.stdin.destroy();

@@ -2,15 +2,11 @@ import { setTimeout } from 'node:timers/promises';
 import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import type { InputBatch } from '../../contract/input.js';
-import { batchesOf, bytesOf, sizeOf, STDIN, type FileBatch, type Reading } from './batches.js';
+import { batchesOf, bytesOf, nameOf, sizeOf, type FileBatch, type Reading } from './batches.js';
 import { Preflight } from './preflight.js';
 
 const HOLD_MS = 500;
 const MAX_HELD_BATCHES = 256;
-
-export function nameOf(path: string): string {
-  return path === STDIN ? 'stdin' : path;
-}
 
 /** Reads a regular file only as far as it takes to find every field of the contract. */
 export async function checkFile(
@@ -68,7 +64,7 @@ export async function* checkedPipe(
   yield* batches;
 }
 
-/** Every record of some files, for a report that reads them once. */
+/** Every record of some files. `readOnce` leaves out those that a run would. */
 export async function* readBatches(
   paths: readonly string[],
   contract?: Contract,

@@ -1,8 +1,8 @@
-import { crc32 } from 'node:zlib';
 import type { Contract } from '../../contract/contract.js';
 import { Scanner } from '../../transforms/scan/scanner.js';
-import { batchesOf, type FileBatch } from './batches.js';
+import { batchesOf } from './batches.js';
 import type { Bytes } from './bytes.js';
+import { marked, type MarkedBatch } from './marks.js';
 
 export interface FileToScan {
   path: string;
@@ -11,9 +11,9 @@ export interface FileToScan {
   contract: Contract;
 }
 
-export interface ScannedBatch extends FileBatch {
-  /** The length and checksum of the file's bytes as far as they had been read. */
-  read: { bytes: number; crc: number };
+export interface ScannedBatch extends MarkedBatch {
+  /** How much of the file, as it is on disk, had been read. */
+  bytesRead: number;
 }
 
 /** All the work on a file that needs no state of the pipeline. */
@@ -23,14 +23,14 @@ export async function* scannedBatches(
   warn?: (message: string) => void,
 ): AsyncGenerator<ScannedBatch> {
   const scanner = new Scanner(contract);
-  let read = { bytes: 0, crc: 0 };
-  async function* checksummed() {
+  let bytesRead = 0;
+  async function* counted() {
     for await (const chunk of bytes) {
-      read = { bytes: read.bytes + chunk.length, crc: crc32(chunk, read.crc) };
+      bytesRead += chunk.length;
       yield chunk;
     }
   }
-  for await (const batch of batchesOf(checksummed(), source, { contract, warn })) {
-    yield { ...batch, scan: scanner.scan(batch), read };
+  for await (const batch of marked(batchesOf(counted(), source, { contract, warn }))) {
+    yield { ...batch, scan: scanner.scan(batch), bytesRead };
   }
 }

@@ -35,7 +35,7 @@ export function sniff(
   if (!isAll) lines.pop();
   const first = lines.slice(0, HEADER_WITHIN_LINES);
   const jsonLines = { layout: JSON_LAYOUT, splitter: new LineSplitter() };
-  if (first.some((line) => JSON_LINE.test(line))) return jsonLines;
+  if (head.startsWith('{"') || first.some((line) => JSON_LINE.test(line))) return jsonLines;
 
   const header = findHeader(first, contract);
   const isSure = isAll || lines.length >= HEADER_WITHIN_LINES;

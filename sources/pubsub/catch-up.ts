@@ -1,23 +1,37 @@
+import { MINUTE_MS } from '../../contract/duration.js';
+
 /** How long Pub/Sub keeps a delivered message from other readers, unless the lease is renewed. */
 export const LEASE_MS = 10_000;
+
+/** Pub/Sub can take half a minute to deliver what it holds. Beam's own reader waits this long. */
+export const DEFAULT_BACKLOG_WAIT_MS = MINUTE_MS;
 
 /** A message older than this when it is read is part of a backlog. */
 const FRESH_MS = 2000;
 
 /**
- * Judges whether a subscription has been read up to the present. Silence alone proves nothing:
- * it counts only while the reader was listening and Pub/Sub was answering.
+ * Judges whether a subscription has been read up to the present. A short silence proves nothing,
+ * and a long one counts only while the reader was listening and Pub/Sub was answering.
  */
 export class CatchUp {
-  /** Until then, an older message may be on its way. */
-  private doubtUntilMs: number;
-  private lookedMs: number;
+  /** How often to ask whether Pub/Sub is there, while it sends nothing. */
+  readonly probeEveryMs: number;
   /** The last time at which Pub/Sub is known to have been answering. */
   heardMs = -Infinity;
+  /** Until then, an older message may be on its way. */
+  private doubtUntilMs: number;
+  /** The last look at which the reader was listening, and had not been blocked. */
+  private listenedMs: number;
+  private lookedMs: number;
+  private wasBehindMs: number;
 
-  constructor(nowMs: number) {
-    this.lookedMs = nowMs;
-    this.doubtUntilMs = nowMs + FRESH_MS;
+  constructor(
+    nowMs: number,
+    private readonly waitMs: number,
+  ) {
+    this.lookedMs = this.listenedMs = this.wasBehindMs = nowMs;
+    this.doubtUntilMs = nowMs + waitMs;
+    this.probeEveryMs = Math.min(Math.max(waitMs / 12, 500), 5000);
   }
 
   get isCaughtUp(): boolean {
@@ -25,8 +39,14 @@ export class CatchUp {
   }
 
   /** Everything published before this has been read, as far as can be known. */
-  get quietClockMs(): number {
-    return this.heardMs - FRESH_MS;
+  get readThroughMs(): number {
+    return this.isCaughtUp ? this.heardMs - this.waitMs : -Infinity;
+  }
+
+  /** The time for timers, which close nothing. It stands still in a backlog and in an outage. */
+  get timersMs(): number {
+    if (this.lookedMs - this.wasBehindMs < FRESH_MS) return -Infinity;
+    return Math.min(this.lookedMs, this.heardMs + this.probeEveryMs) - FRESH_MS;
   }
 
   heard(atMs: number): void {
@@ -35,20 +55,27 @@ export class CatchUp {
 
   /** Messages that a dead process or a broken stream took come back when their leases end. */
   awaitLeases(nowMs: number): void {
-    this.doubt(nowMs + LEASE_MS);
+    this.doubt(nowMs + Math.max(LEASE_MS + FRESH_MS, this.waitMs));
   }
 
   /** Call before each batch is handed on, and regularly while there is none. */
   look(nowMs: number, seen: { isListening: boolean; oldestPublishMs?: number }): void {
-    const wasBlocked = nowMs - this.lookedMs > FRESH_MS;
-    const isOld = nowMs - (seen.oldestPublishMs ?? nowMs) > FRESH_MS;
-    if (wasBlocked || isOld || !seen.isListening) this.doubt(nowMs);
-    // After a silence of Pub/Sub's own, its first answer may overtake the messages that waited.
-    if (nowMs - this.heardMs > 2 * FRESH_MS) this.doubt(nowMs);
+    const behindMs = Math.max(
+      nowMs - (seen.oldestPublishMs ?? nowMs),
+      nowMs - this.listenedMs,
+      // After a silence of Pub/Sub's own, its first answer may overtake the messages that waited.
+      nowMs - this.heardMs - Math.max(FRESH_MS, 2 * this.probeEveryMs),
+    );
+    // One straggler must not hold the watermarks for as long as a backlog does.
+    if (behindMs > FRESH_MS || !seen.isListening) {
+      this.wasBehindMs = nowMs;
+      this.doubt(nowMs + Math.min(this.waitMs, 2 * Math.max(behindMs, FRESH_MS)));
+    }
+    if (seen.isListening) this.listenedMs = nowMs;
     this.lookedMs = nowMs;
   }
 
-  private doubt(fromMs: number): void {
-    this.doubtUntilMs = Math.max(this.doubtUntilMs, fromMs + FRESH_MS);
+  private doubt(untilMs: number): void {
+    this.doubtUntilMs = Math.max(this.doubtUntilMs, untilMs);
   }
 }

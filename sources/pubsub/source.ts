@@ -2,9 +2,10 @@ import type { Contract } from '../../contract/contract.js';
 import { formatDuration, MINUTE_MS } from '../../contract/duration.js';
 import { JSON_LAYOUT, type InputBatch } from '../../contract/input.js';
 import type { Signal } from '../../runners/direct/signals.js';
-import { putJson, type StateEntry, type StateWriter } from '../../runners/direct/state.js';
+import { jsonOf, putJson, type StateEntry, type StateWriter } from '../../runners/direct/state.js';
+import { LiveClock } from '../live-clock.js';
 import type { Source } from '../source.js';
-import { CatchUp } from './catch-up.js';
+import { CatchUp, DEFAULT_BACKLOG_WAIT_MS } from './catch-up.js';
 import { connect, explainPubSubError, isTransient, type PubSubAddress } from './connection.js';
 import type { Delivery } from './delivery.js';
 import { SeenMessages } from './seen-messages.js';
@@ -17,11 +18,14 @@ export interface PubSubOptions extends PubSubAddress {
   redeliveryHorizonMs?: number;
   /** The horizon ends sooner if this many newer messages have been read. Default 2,000,000. */
   maxRememberedIds?: number;
+  /** How long a silence must last to show that a backlog has been read. Default 1 minute. */
+  backlogWaitMs?: number;
   warn?: (message: string) => void;
 }
 
 const TICK_MS = 50;
-const PROBE_EVERY_MS = 500;
+const PROBE_PAUSE_MS = 250;
+const NEWEST_ARRIVAL = 'newest arrival';
 const WARN_EVERY_MS = MINUTE_MS;
 
 /** A subscription. A message is acknowledged only after the checkpoint that holds its effect. */
@@ -44,7 +48,7 @@ export class PubSubSource implements Source {
 
   private constructor(
     private readonly subscriber: Subscriber,
-    private readonly followsWallClock: boolean,
+    private readonly clock: LiveClock,
     private readonly options: PubSubOptions,
   ) {
     const { redeliveryHorizonMs = 10 * MINUTE_MS, maxRememberedIds = 2_000_000 } = options;
@@ -62,13 +66,14 @@ export class PubSubSource implements Source {
       await subscriber.close();
       throw explainPubSubError(error, connection);
     }
-    return new PubSubSource(subscriber, contract.events.arrival === undefined, options);
+    return new PubSubSource(subscriber, new LiveClock(contract, options.warn), options);
   }
 
   restore(entries: Iterable<StateEntry>): void {
     for (const entry of entries) {
       this.isResumed = true;
-      this.seen.restore(entry);
+      if (entry.name === NEWEST_ARRIVAL) this.clock.newest = jsonOf(entry);
+      else this.seen.restore(entry);
     }
   }
 
@@ -77,8 +82,9 @@ export class PubSubSource implements Source {
   }
 
   async *signals(stop: AbortSignal): AsyncIterable<Signal<InputBatch>> {
+    const { backlogWaitMs = DEFAULT_BACKLOG_WAIT_MS } = this.options;
     let [lookedMs, warnedMs] = [Date.now(), Date.now()];
-    const catchUp = new CatchUp(lookedMs);
+    const catchUp = new CatchUp(lookedMs, backlogWaitMs);
     if (this.isResumed) catchUp.awaitLeases(lookedMs);
     let isHolding = true;
     yield { kind: 'backlog', holds: 'watermark' };
@@ -91,20 +97,21 @@ export class PubSubSource implements Source {
         this.inbox = [];
         const oldestPublishMs = deliveries[0]?.record.arrivalMs;
         catchUp.look(nowMs, { isListening: this.subscriber.isListening, oldestPublishMs });
-        const { isCaughtUp, quietClockMs } = catchUp;
+        const { isCaughtUp, timersMs, readThroughMs } = catchUp;
         this.seen.age(Math.max(0, nowMs - lookedMs), isCaughtUp);
         lookedMs = nowMs;
-        if (nowMs - catchUp.heardMs >= PROBE_EVERY_MS) void this.probe(catchUp);
+        if (nowMs - catchUp.heardMs >= catchUp.probeEveryMs) void this.probe(catchUp);
         if (isCaughtUp) warnedMs = nowMs;
-        else if (nowMs - warnedMs >= WARN_EVERY_MS) this.warn((warnedMs = nowMs), oldestPublishMs);
+        else if (nowMs - warnedMs >= backlogWaitMs + WARN_EVERY_MS)
+          this.warn((warnedMs = nowMs), oldestPublishMs);
 
         if (!isCaughtUp && !isHolding) yield { kind: 'backlog', holds: 'watermark' };
         if (deliveries.length > 0) yield { kind: 'element', value: this.batchOf(deliveries) };
         if (isCaughtUp && isHolding) yield { kind: 'backlog', holds: 'nothing' };
         isHolding = !isCaughtUp;
         if (this.inbox.length > 0) continue;
-        const movesClock = isCaughtUp && this.followsWallClock;
-        yield { kind: 'quiet', clockMs: movesClock ? quietClockMs : undefined };
+        const [clockMs, throughMs] = [timersMs, readThroughMs].map((ms) => this.clock.at(ms));
+        yield { kind: 'quiet', clockMs, readThroughMs: throughMs };
         await this.nextDelivery();
       }
     } finally {
@@ -116,6 +123,8 @@ export class PubSubSource implements Source {
     // The next start must wait for this one's leases, even if it has read nothing yet.
     if (!this.hasMarkedStart) putJson(writer, 'subscription', this.label);
     this.hasMarkedStart = true;
+    if (this.clock.newest && this.unsaved.length > 0)
+      putJson(writer, NEWEST_ARRIVAL, this.clock.newest);
     this.uncommitted.push({ deliveries: this.unsaved, onConfirmed: this.seen.save(writer) });
     this.unsaved = [];
   }
@@ -156,7 +165,9 @@ export class PubSubSource implements Source {
       this.unsaved.push(delivery);
       if (this.seen.add(delivery.record.position)) records.push(delivery.record);
     }
-    return { source: this.label, layout: JSON_LAYOUT, records };
+    const batch = { source: this.label, layout: JSON_LAYOUT, records };
+    this.clock.see(batch);
+    return batch;
   }
 
   private async probe(catchUp: CatchUp): Promise<void> {
@@ -172,7 +183,7 @@ export class PubSubSource implements Source {
       if (isTransient(error)) this.trouble = explained.message;
       else this.failure = explained;
     }
-    setTimeout(() => (this.isProbing = false), PROBE_EVERY_MS / 2).unref();
+    setTimeout(() => (this.isProbing = false), PROBE_PAUSE_MS).unref();
   }
 
   private warn(nowMs: number, oldestPublishMs = nowMs): void {

@@ -113,6 +113,10 @@ export class FastAdmitOperator implements DirectOperator, TimeListener {
     }
   }
 
+  catchUp(): void {
+    this.onWatermark(this.timeline.watermarkMs);
+  }
+
   private isNew({ key, id }: Admissible, window: Bounds): boolean {
     if (id == null || !this.options.removeDuplicates) return true;
     if (this.latest?.window !== window) this.latest = { window, ids: this.idsOf(window.endMs) };

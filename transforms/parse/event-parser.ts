@@ -48,9 +48,10 @@ export class EventParser {
   }
 
   parse(batch: InputBatch, emit: (event: ParsedEvent) => void): void {
-    const { source, layout, records, scan = this.scanner.scan(batch) } = batch;
+    const { source, layout, records, onlyFor, scan = this.scanner.scan(batch) } = batch;
     if (!isSameLayout(layout, this.layout)) this.read = fieldReader(layout, this.names);
     this.layout = layout;
+    this.times.begin(() => this.arrivalsIn(batch));
     for (let index = 0; index < records.length; index++) {
       const record = records[index]!;
       const event: ParsedEvent = {
@@ -65,6 +66,7 @@ export class EventParser {
         text: record.text,
         layout,
         attributes: record.attributes,
+        onlyFor,
       };
       event.rejection = record.rejection ?? this.fill(event, scan, index);
       emit(event);
@@ -101,6 +103,13 @@ export class EventParser {
     if (hasTimes) return this.identify(event, fields);
     const arrival = at.arrival < 0 ? undefined : fields[at.arrival];
     return this.times.read(event, fields[at.time], arrival) ?? this.identify(event, fields);
+  }
+
+  /** Those that the source has not stamped. */
+  private arrivalsIn({ records }: InputBatch): FieldValue[] {
+    const unstamped = records.filter(({ arrivalMs }) => arrivalMs === undefined);
+    const rows = unstamped.map(({ text }) => this.read(text));
+    return rows.flatMap((fields) => (Array.isArray(fields) ? [fields[this.at.arrival]] : []));
   }
 
   private scanned(scan: Scan, record: number, wanted: readonly number[]): FieldValue[] {

@@ -11,17 +11,29 @@ const YEAR_MS = 365 * DAY_MS;
 
 /** Reads an event's two times, and guards the clock and the watermark against bad ones. */
 export class EventTimes {
-  /** Saved with checkpoints: a wrong unit is judged against the events before it. */
-  readonly memory: { lastTimeMs: number | null } = { lastTimeMs: null };
+  /** Saved with checkpoints: a wrong unit or arrival is judged against the events before it. */
+  readonly memory: Record<'lastTimeMs' | 'clockMs', number | null> = {
+    lastTimeMs: null,
+    clockMs: null,
+  };
   private readonly parse: TimeParser;
   private readonly parseArrival: TimeParser;
   private readonly hasUnit: boolean;
   private wallClockMs = 0;
+  private arrivalsInBatch: () => FieldValue[] = () => [];
+  private isBatchAhead: boolean | undefined;
 
   constructor(private readonly events: EventFields) {
     this.parse = timeParser(events.timeFormat, events.timeZone);
     this.parseArrival = arrivalParser(events.timeFormat, events.timeZone);
     this.hasUnit = isEpochUnit(events.timeFormat);
+  }
+
+  /** Call before each batch. Its arrivals are read only if the very first is in the future. */
+  begin(arrivals: () => FieldValue[]): void {
+    this.wallClockMs = Date.now();
+    this.arrivalsInBatch = arrivals;
+    this.isBatchAhead = undefined;
   }
 
   /** Sets the event's times from its scan, unless something about them needs `read`. */
@@ -30,12 +42,14 @@ export class EventTimes {
     const hasArrival = this.events.arrival !== undefined;
     const arrivalMs = hasArrival ? timesMs[2 * record + 1]! : event.arrivalMs;
     if (!(timeMs - (arrivalMs ?? this.wallClockMs) <= this.events.maxFutureSkewMs)) return false;
+    if (hasArrival && arrivalMs! > this.wallClockMs) return false;
     if (this.hasUnit) {
       if (!this.isNearOthers(timeMs, arrivalMs)) return false;
       this.memory.lastTimeMs = timeMs;
     }
     event.timeMs = timeMs;
     event.arrivalMs = arrivalMs;
+    if (hasArrival) this.moveClock(arrivalMs!);
     return true;
   }
 
@@ -46,6 +60,10 @@ export class EventTimes {
       const arrivalMs = this.parseArrival(arrival ?? '');
       if (Number.isNaN(arrivalMs)) {
         return { reason: 'invalid_arrival', message: this.notATime(events.arrival, arrival) };
+      }
+      if (this.wouldWreckClock(arrivalMs)) {
+        const message = `${events.arrival} ${quoted(arrival!)} is ahead of the present. Check the clock that stamps it and timeZone, or raise maxFutureSkew.`;
+        return { reason: 'future_arrival', message };
       }
       event.arrivalMs = arrivalMs;
     }
@@ -58,12 +76,36 @@ export class EventTimes {
     if (rejection) return rejection;
     event.timeMs = timeMs;
     if (this.hasUnit) this.memory.lastTimeMs = timeMs;
+    if (events.arrival !== undefined) this.moveClock(event.arrivalMs!);
     return null;
+  }
+
+  private moveClock(arrivalMs: number): void {
+    if (arrivalMs > (this.memory.clockMs ?? -Infinity)) this.memory.clockMs = arrivalMs;
+  }
+
+  /** The clock never goes back, so only a stream that is itself ahead may move it into the future. */
+  private wouldWreckClock(arrivalMs: number): boolean {
+    const {
+      wallClockMs,
+      memory: { clockMs },
+    } = this;
+    const skewMs = this.events.maxFutureSkewMs;
+    const isAhead = (timeMs: number) => timeMs > wallClockMs + skewMs;
+    if (!isAhead(arrivalMs)) return false;
+    // A simulated stream passes the present in small steps.
+    if (clockMs !== null) {
+      return !isAhead(clockMs) && !(clockMs > wallClockMs && arrivalMs <= clockMs + skewMs);
+    }
+    if (this.isBatchAhead === undefined) {
+      const arrivals = this.arrivalsInBatch().map((text) => this.parseArrival(text ?? ''));
+      this.isBatchAhead = 2 * arrivals.filter(isAhead).length > arrivals.length;
+    }
+    return !this.isBatchAhead;
   }
 
   private guard(timeMs: number, text: string, arrivalMs: number | null): Rejection | null {
     const { time: field, maxFutureSkewMs } = this.events;
-    if (arrivalMs === null && timeMs > this.wallClockMs) this.wallClockMs = Date.now();
     const aheadMs = timeMs - (arrivalMs ?? this.wallClockMs);
     if (aheadMs > maxFutureSkewMs) {
       const hint =

@@ -26,6 +26,8 @@ export interface ParsedEvent {
   text: string;
   layout: Layout;
   attributes: Record<string, string> | undefined;
+  /** See `InputBatch`. */
+  onlyFor: string | undefined;
 }
 
 /** The values of several fields as one text. All values are text, as they are in a CSV file. */

@@ -23,7 +23,8 @@ export const parse = defineDoFn<{ contract: Contract; runId: string }, InputBatc
     const parser = new EventParser(contract);
     const { redact } = contract.events;
     const emit = (event: ParsedEvent) => {
-      if (event.rejection) rejected(rejectedRow(event, event.rejection, { runId, redact }));
+      const { rejection, onlyFor: consumer } = event;
+      if (rejection) rejected(rejectedRow(event, rejection, { runId, redact, consumer }));
       events(event);
     };
     return { memory: parser.times.memory, process: (batch) => parser.parse(batch, emit) };

@@ -4,7 +4,7 @@ import { isObject } from './json-fields.js';
 
 type Input = Pick<ParsedEvent, 'text' | 'layout' | 'attributes' | 'rejection'>;
 
-const UNREADABLE = ['unreadable', 'too_large', 'too_deep'];
+const UNREADABLE = ['unreadable', 'incomplete', 'too_large', 'too_deep'];
 const EXACT = '\u0000number:';
 const STRING_OR_NUMBER = /"(?:[^"\\]+|\\.)*"|-?\d[\d.eE+-]*/g;
 

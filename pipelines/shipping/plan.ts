@@ -1,14 +1,17 @@
 import { isWindowed, type Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import type { RunIdentity } from '../../contract/identity.js';
-import { readCatalog, type Catalog } from '../catalog.js';
-import { schemaOf, type Schema } from '../schema.js';
-import { selectAll } from '../select.js';
-import type { Store } from '../store.js';
-import type { Row, Table } from '../relation.js';
-import { panesTable } from '../panes.js';
-import { HEALTH_SAMPLES, LINEAGES, REPAIRS, RUNS } from '../tables.js';
-import type { BigQueryStore } from './store.js';
+import { readCatalog, type Catalog } from '../../sinks/catalog.js';
+import { schemaOf, type Schema } from '../../sinks/schema.js';
+import { selectAll } from '../../sinks/select.js';
+import type { Owners } from '../../sinks/local/outbox.js';
+import type { LocalStore } from '../../sinks/local/store.js';
+import type { Row, Table } from '../../sinks/relation.js';
+import { panesTable } from '../../sinks/panes.js';
+import { HEALTH_SAMPLES, LINEAGES, REPAIRS, RUNS } from '../../sinks/tables.js';
+import type { BigQueryStore } from '../../sinks/bigquery/store.js';
+import { CURRENT_LINEAGES } from '../../sinks/views.js';
+import { refuseIfAhead } from './ahead.js';
 
 export interface ShippedRun {
   contract: Contract;
@@ -24,22 +27,29 @@ export interface Shipment {
   tables: Table[];
   /** The dataset has nothing from this store, whatever its cursors say. */
   isFirst: boolean;
+  /** Which of a table's rows are sent. */
+  ownersOf(table: Table): Owners;
   /** The rows of a table as they are to be sent. */
   prepare(table: Table, rows: Row[]): Row[];
 }
 
-/** Compares the two stores, and refuses a dataset that holds another run's rows. */
+/** Compares the two stores, and refuses a dataset that holds another run's rows, or later ones. */
 export async function planShipment(
-  local: Store,
+  local: LocalStore,
   remote: BigQueryStore,
   run: ShippedRun,
 ): Promise<Shipment> {
   const { contract, identity } = run;
-  const there = (await remote.hasTables()) ? await readCatalog(remote) : EMPTY;
+  const there = await catalogOf(remote, contract);
   const ownLineages = new Set((await selectAll(local, LINEAGES)).map((row) => row.lineage_id));
   refuseForeignRows(remote.label, there, ownLineages, run);
 
   const here = await readCatalog(local);
+  await refuseIfAhead(
+    identity.runId,
+    { store: local, catalog: here },
+    { store: remote, catalog: there },
+  );
   const current = new Map(there.consumers.map((stored) => [stored.consumer.name, stored]));
   // A consumer that the contract has dropped may still have rows waiting.
   const dropped = here.consumers.filter(
@@ -49,18 +59,22 @@ export async function planShipment(
   const consumers = [...contract.consumers, ...dropped.map(({ consumer }) => consumer)];
   const schema = schemaOf({ ...contract, consumers });
   const panes = consumers.filter(isWindowed).map((consumer) => panesTable(consumer).name);
-  const lineages = new Set<unknown>(
-    [...Object.values(identity.consumers), ...dropped].map(({ lineageId }) => lineageId),
+  const lineages = [...Object.values(identity.consumers), ...dropped].map(
+    ({ lineageId }) => lineageId,
   );
-  const isWanted = (row: Row) =>
-    'lineage_id' in row ? lineages.has(row.lineage_id) : row.run_id === identity.runId;
+  const ownersOf = ({ columns }: Table): Owners =>
+    'lineage_id' in columns
+      ? { column: 'lineage_id', ids: lineages }
+      : { column: 'run_id', ids: [identity.runId] };
 
   return {
     schema,
     tables: inSendingOrder(schema.tables, panes),
     isFirst: !there.runs.some(({ runId }) => here.runs.some((own) => own.runId === runId)),
+    ownersOf,
     prepare(table, rows) {
-      const wanted = rows.filter(isWanted);
+      const { column, ids } = ownersOf(table);
+      const wanted = rows.filter((row) => ids.includes(row[column] as string));
       // Those who poll for corrections go by when a row reached the store that they read.
       if (panes.includes(table.name)) for (const row of wanted) row.written_at = Date.now();
       if (table.name !== LINEAGES.name) return wanted;
@@ -73,7 +87,13 @@ export async function planShipment(
   };
 }
 
-const EMPTY: Catalog = { runs: [], consumers: [] };
+async function catalogOf(remote: BigQueryStore, contract: Contract): Promise<Catalog> {
+  if (!(await remote.hasTables())) return { runs: [], consumers: [] };
+  if (!(await remote.has(LINEAGES)) || !(await remote.has(CURRENT_LINEAGES))) {
+    await remote.ensure(schemaOf({ ...contract, consumers: [] }));
+  }
+  return readCatalog(remote);
+}
 
 function refuseForeignRows(label: string, there: Catalog, own: Set<string>, run: ShippedRun) {
   const { fresh, identity } = run;

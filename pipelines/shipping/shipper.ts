@@ -1,13 +1,18 @@
 import { EventEmitter, once } from 'node:events';
-import { messageOf, RunError } from '../contract/errors.js';
-import { plural } from '../contract/text.js';
-import type { Dataset } from '../sinks/bigquery/dataset.js';
-import { REFUSED_ROWS, type Refusal } from '../sinks/bigquery/refused.js';
-import { planShipment, type Shipment, type ShippedRun } from '../sinks/bigquery/shipment.js';
-import { BigQueryStore } from '../sinks/bigquery/store.js';
-import { Outbox, type Marks } from '../sinks/local/outbox.js';
-import type { LocalStore } from '../sinks/local/store.js';
-import type { RunObserver } from './local-run.js';
+import { messageOf, RunError } from '../../contract/errors.js';
+import { plural } from '../../contract/text.js';
+import type { Dataset } from '../../sinks/bigquery/dataset.js';
+import { REFUSED_ROWS, type Refusal } from '../../sinks/bigquery/refused.js';
+import { SHIPMENTS } from '../../sinks/bigquery/shipments.js';
+import { BigQueryStore } from '../../sinks/bigquery/store.js';
+import { Outbox, type Marks } from '../../sinks/local/outbox.js';
+import type { LocalStore } from '../../sinks/local/store.js';
+import { LINEAGES, REPAIRS, RUNS } from '../../sinks/tables.js';
+import { lastCheckpointsIn, type Checkpoint } from '../checkpointer.js';
+import type { RunObserver } from '../local-run.js';
+import { tablesLackingRows } from './lacking.js';
+import { planShipment, type Shipment, type ShippedRun } from './plan.js';
+import { sendRepairs } from './repairs.js';
 
 const WARN_EVERY_MS = 30_000;
 
@@ -33,6 +38,9 @@ export class BigQueryShipper implements RunObserver {
   private shipment!: Shipment;
   private outbox!: Outbox;
   private marks: Marks = new Map();
+  private runId!: string;
+  /** The one that `marks` end at. */
+  private checkpoint: Checkpoint | undefined;
   private isSending = false;
   private failure?: unknown;
   private refused?: { count: number; first: Refusal };
@@ -48,18 +56,27 @@ export class BigQueryShipper implements RunObserver {
     });
   }
 
-  async onStart(run: Omit<ShippedRun, 'fresh'>): Promise<void> {
+  async onStart(run: Omit<ShippedRun, 'fresh'> & { isResumed: boolean }): Promise<void> {
     const { store, dataset, fresh = false, maxBytesBilled } = this.options;
     // This one gives up soon: at the start, no reply is likelier a mistake than an outage.
     const remote = new BigQueryStore(dataset, { maxBytesBilled });
     this.shipment = await planShipment(store, remote, { ...run, fresh });
     await remote.ensure(this.shipment.schema);
     this.outbox = new Outbox(store, remote.label, this.shipment.tables);
-    if (this.shipment.isFirst) this.outbox.rewind();
+    this.runId = run.identity.runId;
+    this.checkpoint = run.isResumed ? lastCheckpointsIn(store.writer).at(-1) : undefined;
+    const { isFirst, tables } = this.shipment;
+    const lacking = isFirst ? tables : await tablesLackingRows(this.outbox, this.shipment, remote);
+    if (!isFirst && lacking.length > 0) {
+      const names = lacking.map(({ name }) => name).join(', ');
+      this.options.warn?.(`${remote.label} has lost rows of ${names}. They are sent again.`);
+    }
+    this.outbox.rewind(lacking);
     this.outbox.save();
   }
 
-  async onCheckpoint(): Promise<void> {
+  async onCheckpoint(_: unknown, checkpoint: Checkpoint): Promise<void> {
+    this.checkpoint = checkpoint;
     const { maxWaitingRows = 100_000, stop } = this.options;
     await this.sendUntil(() => stop?.aborted || this.waitingRows() <= maxWaitingRows);
   }
@@ -94,7 +111,7 @@ export class BigQueryShipper implements RunObserver {
     try {
       for (let sent: Marks | undefined; sent !== this.marks;) {
         sent = this.marks;
-        await this.sendUpTo(sent);
+        await this.sendUpTo(sent, this.checkpoint);
       }
     } catch (error) {
       this.failure = error;
@@ -103,10 +120,20 @@ export class BigQueryShipper implements RunObserver {
     this.events.emit('change');
   }
 
-  private async sendUpTo(marks: Marks): Promise<void> {
+  private async sendUpTo(marks: Marks, checkpoint: Checkpoint | undefined): Promise<void> {
+    const { remote, runId: run_id, options } = this;
     for (const table of this.outbox.tables) {
       for (let page; (page = this.outbox.nextPage(table, marks));) {
-        this.noteRefusals(await this.remote.copy(table, this.shipment.prepare(table, page.rows)));
+        // First, so that a store which is restored to before these rows can tell.
+        if (checkpoint && table !== RUNS && table !== LINEAGES) {
+          const row = { run_id, attempt: checkpoint.attempt, checkpoint: checkpoint.number };
+          this.noteRefusals(await remote.copy(SHIPMENTS, [row]));
+          checkpoint = undefined;
+        }
+        const rows = this.shipment.prepare(table, page.rows);
+        const sending =
+          table === REPAIRS ? sendRepairs(rows, options.store, remote) : remote.copy(table, rows);
+        this.noteRefusals(await sending);
         page.delivered();
         this.events.emit('change');
       }

@@ -1,0 +1,79 @@
+// Format 1 knew a file by a checksum of its bytes, which says nothing of its records.
+import { resolve } from 'node:path';
+import { crc32 } from 'node:zlib';
+import type { Contract } from '../../contract/contract.js';
+import { batchesOf, bytesOf } from './batches.js';
+import { unpacked, type Bytes } from './bytes.js';
+import { advance, type KnownFile } from './known-file.js';
+import { digestOf, markAfter, marked, sliceOf } from './marks.js';
+
+export interface Format1File {
+  source: string;
+  path: string;
+  bytes: number;
+  crc: number;
+  records: number;
+  isDone: boolean;
+  tailLength?: number;
+}
+
+export function fromFormat1({ source, path, isDone, ...format1 }: Format1File): KnownFile {
+  const { bytes, records } = format1;
+  return {
+    sources: [source],
+    lastPosition: 0,
+    marks: [],
+    missed: [],
+    hasUnread: !isDone,
+    ...(bytes > 0 && { place: { path: resolve(path), bytes } }),
+    ...(records > 0 && { format1 }),
+  };
+}
+
+/** Gives marks to each of the files that this one begins with, as it is or inflated. */
+export async function upgradeFrom(path: string, files: KnownFile[], contract: Contract) {
+  const found = new Set([
+    ...(await beginningsOf(bytesOf(path), files)),
+    ...(await beginningsOf(unpacked(bytesOf(path), path), files)),
+  ]);
+  for (const file of found) await learn(file, path, contract);
+  return found;
+}
+
+async function beginningsOf(bytes: Bytes, files: KnownFile[]): Promise<KnownFile[]> {
+  const waiting = files.toSorted((a, b) => b.format1!.bytes - a.format1!.bytes);
+  const found: KnownFile[] = [];
+  if (waiting.length === 0) return found;
+  let [offset, crc] = [0, 0];
+  for await (const chunk of bytes) {
+    while (waiting.length > 0 && waiting.at(-1)!.format1!.bytes <= offset + chunk.length) {
+      const file = waiting.pop()!;
+      const { bytes: length, crc: expected } = file.format1!;
+      if (crc32(chunk.subarray(0, length - offset), crc) === expected) found.push(file);
+    }
+    if (waiting.length === 0) break;
+    [offset, crc] = [offset + chunk.length, crc32(chunk, crc)];
+  }
+  return found;
+}
+
+async function learn(file: KnownFile, path: string, contract: Contract): Promise<void> {
+  const { records: count, tailLength } = file.format1!;
+  const take = (batch: Parameters<typeof advance>[1]) => {
+    if (batch.records.length === 0) return;
+    file.head ??= digestOf(batch.records[0]!);
+    file.lastPosition = batch.records.at(-1)!.position as number;
+    advance(file, batch, false);
+  };
+  for await (const batch of marked(batchesOf(bytesOf(path), path, { contract }))) {
+    take(sliceOf(batch, 0, count - 1));
+    if (batch.end.records < count) continue;
+    // The last record is marked as it was read, in case it has grown since.
+    const last = sliceOf(batch, count - 1, count);
+    const records = last.records.map((one) => ({ ...one, text: one.text.slice(0, tailLength) }));
+    const ending = tailLength === undefined ? undefined : 'unended';
+    take({ ...last, records, ending, end: markAfter(last.start, records) });
+    break;
+  }
+  delete file.format1;
+}

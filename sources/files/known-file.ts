@@ -1,0 +1,91 @@
+import type { InputRecord, Layout } from '../../contract/input.js';
+import { digestOf, markIn, START, type Mark, type MarkedBatch } from './marks.js';
+
+/** What has been read of one file. It is known by its records, so a copy is no new input. */
+export interface KnownFile extends FileContent {
+  /** Its names in the ledger, which no other file of the run has. The last is the current one. */
+  sources: string[];
+  /** The highest position that has been handed on under the current name. */
+  lastPosition: number;
+  /** Where it was last read, and its size there. Absent for a pipe, and once it is abandoned. */
+  place?: { path: string; bytes: number };
+  /** It is known to go on beyond what was read. */
+  hasUnread: boolean;
+  /** An unfinished record that follows what was read. */
+  tail?: Tail;
+  /** Records that were read before a consumer began, as `[from, to)`. */
+  missed: { consumer: string; from: number; to: number }[];
+  /** Set until a file that format 1 knew by its bytes has been met again. */
+  format1?: { bytes: number; crc: number; records: number; tailLength?: number };
+}
+
+/** Enough to tell whether a file is a copy of it, an older copy, or has grown or changed. */
+export interface FileContent {
+  /** The digest of its first record. */
+  head?: string;
+  /** In order. The last is how far it has been read. */
+  marks: Mark[];
+  /** The length of the last record that was read, if no line ending had closed it. */
+  unendedLength?: number;
+}
+
+/** A record as far as it had been written. */
+export interface Beginning {
+  length: number;
+  digest: string;
+}
+
+export interface Tail extends Beginning {
+  position: number;
+  layout: Layout;
+  /** Its start, to be stored if it is never finished. Empty where a contract redacts. */
+  text: string;
+  /** False once it has been rejected. */
+  isWaiting: boolean;
+}
+
+const DENSE_MARKS = 32;
+/** Marks where earlier runs stopped, which is where older copies tend to end. */
+const STOPS_KEPT = 32;
+
+export function progressOf({ marks, format1 }: KnownFile): number {
+  return format1?.records ?? (marks.at(-1) ?? START).records;
+}
+
+export function beginningOf(record: InputRecord): Beginning {
+  return { length: record.text.length, digest: digestOf(record) };
+}
+
+export function isFinishedBy({ length, digest }: Beginning, { text }: InputRecord): boolean {
+  return digestOf({ text: text.slice(0, length) }) === digest;
+}
+
+/** Every file has marks at the same counts: each of its first records, and then at each doubling. */
+function nextMilestone(records: number): number {
+  return records < DENSE_MARKS ? records + 1 : 2 ** (Math.floor(Math.log2(records)) + 1);
+}
+
+const isMilestone = ({ records }: Mark) => nextMilestone(records - 1) === records;
+
+/** Moves the last mark to the end of the batch. With `keepsLast`, it also stays where it was. */
+export function advance(file: FileContent, batch: MarkedBatch, keepsLast: boolean): void {
+  const { marks } = file;
+  const last = marks.at(-1);
+  if (last && !isMilestone(last) && !keepsLast && !batch.ending) marks.pop();
+  for (
+    let at = nextMilestone(batch.start.records);
+    at < batch.end.records;
+    at = nextMilestone(at)
+  ) {
+    marks.push(markIn(batch, at));
+  }
+  remember(file, batch.end);
+  file.unendedLength = batch.ending && batch.records.at(-1)!.text.length;
+}
+
+export function remember(file: FileContent, mark: Mark): void {
+  const marks = [...file.marks.filter(({ records }) => records !== mark.records), mark];
+  marks.sort((a, b) => a.records - b.records);
+  const surplus = marks.filter((one) => !isMilestone(one)).slice(0, -STOPS_KEPT);
+  file.marks = marks.filter((one) => one === mark || !surplus.includes(one));
+}

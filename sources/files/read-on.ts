@@ -1,0 +1,137 @@
+import { RunError } from '../../contract/errors.js';
+import { JSON_LAYOUT, MAX_KEY_BYTES, type InputBatch } from '../../contract/input.js';
+import { detached } from '../../contract/text.js';
+import { advance, beginningOf, isFinishedBy, progressOf, remember } from './known-file.js';
+import type { KnownFile, Tail } from './known-file.js';
+import type { Bookmark, KnownFiles } from './known-files.js';
+import { digestOf, markIn, sliceOf, type Mark, type MarkedBatch } from './marks.js';
+import { isWellFormed } from './tail.js';
+
+/** Whether a file has anything for the run to do, from its bookmark on. */
+export function hasWork({ file, skip, hasMore, tail }: Bookmark): boolean {
+  if (hasMore || file?.missed.some(({ from }) => from < skip)) return true;
+  return tail !== undefined && (!file || isNews(tail, file));
+}
+
+/** Whether an unfinished record is neither rejected already, nor a shorter copy of the known one. */
+export function isNews({ records }: MarkedBatch, { tail, lastPosition }: KnownFile): boolean {
+  const { length } = records[0]!.text;
+  if (!tail || length !== tail.length) return length > (tail?.length ?? 0);
+  const isRejected = !tail.isWaiting && (records.at(-1)!.position as number) <= lastPosition;
+  return !isRejected || digestOf(records[0]!) !== tail.digest;
+}
+
+/** Hands on what is new in a file. At each batch, the known file says how far that has got. */
+export class FileReading {
+  private hasAdvanced = false;
+  readonly file: KnownFile;
+
+  constructor(
+    private readonly files: KnownFiles,
+    private readonly bookmark: Bookmark,
+    /** Whether an unfinished last record waits for the rest. */
+    private readonly waits: boolean,
+  ) {
+    this.file = bookmark.file ?? files.meet(bookmark.path);
+  }
+
+  async *of(batches: AsyncIterable<MarkedBatch>): AsyncGenerator<InputBatch> {
+    const { path, skip, isBehind } = this.bookmark;
+    let count = 0;
+    for await (const batch of batches) {
+      if (count < skip && batch.end.records >= skip) this.arrive(markIn(batch, skip));
+      if (count < skip) yield* this.missedIn(batch);
+      count = batch.end.records;
+      if (count < skip) continue;
+      if (isBehind) return;
+      const rest = count === skip ? undefined : sliceOf(batch, skip);
+      if (rest?.records.length) yield* this.take(rest);
+    }
+    if (count < skip) throw replaced(path);
+  }
+
+  /** The records that were read before may have changed in ways that the bookmark allows. */
+  private arrive(own: Mark): void {
+    const { path, first, crc = own.crc, isBehind } = this.bookmark;
+    const { file } = this;
+    if (own.crc !== crc) throw replaced(path);
+    if (isBehind || own.crc === file.marks.at(-1)!.crc) return;
+    file.head = digestOf(first!);
+    this.files.unsaved.add(file);
+    // After an edit, no earlier mark is known to hold.
+    if (this.bookmark.crc === undefined) file.marks = file.marks.slice(0, 1);
+    remember(file, own);
+  }
+
+  private *missedIn(batch: MarkedBatch): Generator<InputBatch> {
+    const { file, files, bookmark } = this;
+    for (const range of file.missed) {
+      const part = sliceOf(batch, range.from, Math.min(range.to, bookmark.skip));
+      if (part.records.length === 0) continue;
+      range.from = part.end.records;
+      file.missed = file.missed.filter(({ from, to }) => from < to);
+      files.unsaved.add(file);
+      yield { ...part, source: file.sources.at(-1)!, onlyFor: range.consumer };
+    }
+  }
+
+  private *take(batch: MarkedBatch): Generator<InputBatch> {
+    const { file, files } = this;
+    const { path } = this.bookmark;
+    const isUnfinished = batch.ending === 'unfinished';
+    if (isUnfinished && !isNews(batch, file)) return;
+    if (file.tail?.isWaiting && !isFinishedBy(file.tail, batch.records[0]!)) {
+      yield giveUp(files, file, path, `${path} went on without finishing this record.`);
+    }
+    files.unsaved.add(file);
+    if (isUnfinished && this.waits) {
+      file.tail = this.tailOf(batch, true);
+      return files.options.warn?.(
+        `the last record of ${path} has no end yet, and waits for the rest. If the file is complete, end it with a line break, or leave it out of the next run.`,
+      );
+    }
+    // A fragment that no repair could count is not progress: should it be finished, it is read again.
+    if (isUnfinished && !batch.records.some((record) => isWellFormed(record, batch.layout))) {
+      file.tail = this.tailOf(batch, false);
+    } else {
+      if (progressOf(file) === 0) file.head = digestOf(batch.records[0]!);
+      advance(file, batch, !this.hasAdvanced);
+      this.hasAdvanced = true;
+      file.tail = undefined;
+    }
+    yield placed(files, file, path, batch);
+  }
+
+  private tailOf({ layout, records: [record] }: MarkedBatch, isWaiting: boolean): Tail {
+    const { position, text } = record!;
+    const isKept = isWaiting && this.files.options.contract.events.redact.length === 0;
+    return {
+      position: position as number,
+      ...beginningOf(record!),
+      layout,
+      text: isKept ? detached(text.slice(0, MAX_KEY_BYTES).toWellFormed()) : '',
+      isWaiting,
+    };
+  }
+}
+
+/** A rejected row for input that is known of and will not come: a file's waiting record, or its rest. */
+export function giveUp(files: KnownFiles, file: KnownFile, path: string, message: string) {
+  const tail = file.tail?.isWaiting ? file.tail : undefined;
+  const { position = file.lastPosition + 1, text = '', layout = JSON_LAYOUT } = tail ?? {};
+  if (tail) file.tail = { ...tail, text: '', isWaiting: false };
+  const records = [{ position, text, rejection: { reason: 'incomplete', message } as const }];
+  files.unsaved.add(file);
+  return placed(files, file, path, { source: '', layout, records });
+}
+
+/** A source and a position name one input, so a file that repeats a position takes a new name. */
+function placed(files: KnownFiles, file: KnownFile, path: string, batch: InputBatch): InputBatch {
+  if ((batch.records[0]!.position as number) <= file.lastPosition) files.rename(file, path);
+  file.lastPosition = batch.records.at(-1)!.position as number;
+  return { ...batch, source: file.sources.at(-1)! };
+}
+
+function replaced(path: string): RunError {
+  return new RunError(`${path} was replaced while it was being read. Run the command again.`);
+}

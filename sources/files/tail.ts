@@ -1,0 +1,62 @@
+// The end of a file, which its writer may be half-way through.
+import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { fieldsOf, type Contract } from '../../contract/contract.js';
+import { columnIndex } from '../../contract/csv.js';
+import { HOUR_MS } from '../../contract/duration.js';
+import type { InputBatch, InputRecord, Layout } from '../../contract/input.js';
+import { EventParser } from '../../transforms/parse/event-parser.js';
+import type { ParsedEvent } from '../../transforms/parse/event.js';
+import { fieldReader } from '../../transforms/parse/field-reader.js';
+import type { FileBatch } from './batches.js';
+
+const ABANDONED_AFTER_MS = HOUR_MS;
+
+export function mayStillGrow(path: string): boolean {
+  return Date.now() - statSync(path).mtimeMs < ABANDONED_AFTER_MS;
+}
+
+export function eventsIn(batch: InputBatch, contract: Contract): ParsedEvent[] {
+  const events: ParsedEvent[] = [];
+  new EventParser(contract).parse(batch, (event) => void (event.rejection ?? events.push(event)));
+  return events;
+}
+
+/** Sorts what a splitter held at the end of a file into what is settled and what may change. */
+export function endOfFile(
+  held: InputBatch,
+  endsInMidLine: boolean,
+  contract: Contract,
+): FileBatch[] {
+  const { layout, records } = held;
+  const last = records.at(-1);
+  // Lines are held below an open quote. If there is an event among them, the quote is a stray.
+  const isOneRecord =
+    records.length > 1 && eventsIn({ ...held, records: records.slice(1) }, contract).length === 0;
+  if (isOneRecord) return [{ ...held, ending: 'unfinished' }];
+  if (!last || (!endsInMidLine && layout.format === 'csv' && records.length > 1)) return [held];
+  const ending = isWhole(last, layout, contract) ? 'unended' : 'unfinished';
+  return [
+    { ...held, records: records.slice(0, -1) },
+    { ...held, records: [last], ending },
+  ];
+}
+
+/** Whether some contract could read it. */
+export function isWellFormed({ text, rejection }: InputRecord, layout: Layout): boolean {
+  return !rejection && Array.isArray(fieldReader(layout, [])(text));
+}
+
+/** Whether more text on its line could change nothing that the contract reads. */
+function isWhole(record: InputRecord, layout: Layout, contract: Contract): boolean {
+  if (!isWellFormed(record, layout)) return false;
+  if (layout.format === 'json' || record.text.endsWith('"')) return true;
+  const last = layout.columns.findLastIndex(Boolean);
+  return fieldsOf(contract).every((field) => columnIndex(layout.columns, field) !== last);
+}
+
+/** Whether a record says what its first `length` characters said. */
+export function readsTheSame(text: string, length: number, layout: Layout, contract: Contract) {
+  const read = fieldReader(layout, fieldsOf(contract));
+  return isDeepStrictEqual(read(text), read(text.slice(0, length)));
+}
