@@ -56,7 +56,7 @@ function section({ changes }: RepairReport): Section {
   };
 }
 
-function summaryLines(report: RepairReport): string[] {
+export function summaryLines(report: RepairReport): string[] {
   const { changes, counted, consumer } = report;
   const what = `${plural(changes.length, 'corrected version')} for ${consumer}, adding ${plural(counted, 'event')}`;
   const outcome = report.dry_run

@@ -82,3 +82,28 @@ test('a pipe that stays open without a field gets a warning, and loses no event'
     ],
   );
 });
+
+test('a run that rejects all of its input fails with the commonest reason, and again when repeated', (t) => {
+  const { run, write } = shop(t, { total: { window: '1h' } });
+  const input = write('bad.jsonl', `${jsonLines([{ at: 'soon' }, { at: 'later' }])}{"at\n`);
+  for (let attempt = 0; attempt < 2; attempt++) {
+    const { status, stderr } = run(['run', 'contract.json', '--input', input]);
+    assert.equal(status, 1);
+    assert.match(stderr, /All of the input was rejected.*invalid_time \(2 rows\)/);
+  }
+});
+
+test('--key with one part of a key of several gets a hint', (t) => {
+  const { replay, ok, show } = shop(t, { total: { window: '1h', key: ['shop', 'at'] } });
+  replay();
+  assert.match(ok(['show', 'results', '--key', 'a']).stderr, /--key '\["shop","at"\]'/);
+  assert.equal(show('results', '--key', JSON.stringify(['a', EVENTS[0].at])).length, 1);
+});
+
+test('a number in a filter matches as it is written', (t) => {
+  const { write, ok, show } = workspace(t);
+  write('c.yaml', 'events: {time: t}\nconsumers: {c: {window: 1h, where: {v: [1.10, 1e3]}}}\n');
+  const rows = ['1.10', '1.10', '1e3', '1.1'].map((v) => `2026-03-02T09:05:00Z,${v}\n`);
+  ok(['run', 'c.yaml', '--input', write('a.csv', `t,v\n${rows.join('')}`)]);
+  assert.equal(show('results')[0].count, 3);
+});

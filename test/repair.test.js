@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { summaryLines } from '../dist/cli/repair-output.js';
 import { takeLease } from '../dist/reports/repair/lock.js';
 import { repair } from '../dist/reports/repair/repair.js';
 import { showRows } from '../dist/reports/show.js';
@@ -74,6 +75,19 @@ test('an id that a repair added and the next job then counts is counted once', a
   await mend(store);
   assert.deepEqual(await results(store, 'n', 'total'), [[2, '0.3']]);
   await audited(store);
+});
+
+test("beside a job, a repair says that it waits for a closed window's writes to settle", async (t) => {
+  const { store, job, settle } = jobLineage(t, smallContract());
+  const [a, , b] = LATE;
+  await job([a, 100, b, 101]);
+  const report = await mend(store);
+  assert.deepEqual(pick([report], 'counted', 'waiting', 'settling'), [[0, 1, 1]]);
+  assert.deepEqual(summaryLines(report).slice(1), [
+    "Left out: 1 event whose windows have just closed; a repair waits two minutes for the job's writes to settle.",
+  ]);
+  settle();
+  assert.equal((await mend(store)).counted, 1);
 });
 
 test('a store that was offline for a day is diverted, and repaired to the batch totals', async () => {

@@ -7,6 +7,7 @@ import { scriptedSource } from '../dist/pipelines/rehearse.js';
 import { generate } from '../dist/sources/generate.js';
 import { LocalStore } from '../dist/sinks/local/store.js';
 import { workspace } from './support/cli.js';
+import { folder, lines } from './support/folder.js';
 import { batchOf, contractOf, pick, runEvents } from './support/run.js';
 import { EVERY_PATH } from './support/stored.js';
 
@@ -155,20 +156,51 @@ describe('a change of meaning is refused by name, unless --fresh names the consu
   }
 });
 
-test('adding or removing events.partition is refused, since old partitions would hold the watermark', async () => {
-  const [split, whole] = ['p', undefined].map((partition) =>
-    contractWith({}, { events: { ...EVENTS, partition } }),
-  );
-  for (const [before, after] of [
-    [split, whole],
-    [whole, split],
+describe('a change to events that saved state would outlive is refused by name', () => {
+  const TEXT = { timeFormat: 'dd/MM/yyyy', timeZone: 'UTC' };
+  for (const [key, before, after] of [
+    ['partition', {}, { partition: undefined }],
+    ['partition', { partition: undefined }, {}],
+    ['partition', {}, { partition: 'k' }],
+    ['id', {}, { id: 'k' }],
+    ['time', {}, { time: 'v' }],
+    ['timeZone', TEXT, { ...TEXT, timeZone: 'Asia/Tokyo' }],
+    ['timeFormat', TEXT, { ...TEXT, timeFormat: 'MM/dd/yyyy' }],
   ]) {
-    const resume = await stoppedAfter([at(1, { p: 'A' })], before);
-    await assert.rejects(resume(after, [at(13)]), {
-      exitCode: 2,
-      message: /events.partition changed/,
+    test(`${JSON.stringify(before)} to ${JSON.stringify(after)}`, async () => {
+      const [was, is] = [before, after].map((more) =>
+        contractWith({}, { events: { ...EVENTS, ...more } }),
+      );
+      const event = at(before === TEXT ? '01/02/2020' : 1, { p: 'A' });
+      const resume = await stoppedAfter([event], was);
+      await assert.rejects(resume(is, [event]), {
+        exitCode: 2,
+        message: new RegExp(`events.${key} changed`),
+      });
     });
   }
+});
+
+test('a finalised run refuses a setting that has nothing left to act on', async () => {
+  const { store } = await runEvents(contractWith(), [at(1)]);
+  await assert.rejects(runEvents(contractWith({ allowedLateness: '1s' }), [], { store }), {
+    exitCode: 2,
+    message: /consumers.main.allowedLateness has nothing to act on/,
+  });
+});
+
+test('a run that throws leaves nothing of its last batch in a store that is used again', async () => {
+  const store = new LocalStore(':memory:', 'create');
+  const events = [at(1), at(12), at(23), at(34)];
+  const source = scriptedSource([]);
+  source.signals = async function* () {
+    yield batchOf(events);
+    throw new Error('The source broke.');
+  };
+  await assert.rejects(runEvents(contractWith(), [], { store, source }), /The source broke/);
+  const run = await runEvents(contractWith(), events, { store });
+  assert.equal((await run.show('ledger')).length, 4);
+  assert.deepEqual((await panes(run)).flat(), [0, 10, 20, 30]);
 });
 
 test('a consumer cannot be renamed in letter case alone, even with --fresh', async () => {
@@ -250,6 +282,18 @@ describe('what the store file keeps', () => {
     assert.ok(bytesIn(space).includes('OLD-NOTE'));
     assert.deepEqual(await runOnDay(2.25, [at(2)]), [2, [false, true, false], 5]);
     assert.ok(!bytesIn(space).includes('OLD-NOTE'));
+  });
+
+  test('retention is applied by a run that has no new input', async (t) => {
+    t.mock.timers.enable({ apis: ['Date'], now: Date.now() });
+    const f = folder(t);
+    await f.finish([f.write('a', lines(1))]);
+    f.contract.retention = { ledger: '1d' };
+    await f.finish(['a']);
+    assert.equal((await f.show('ledger')).length, 1);
+    t.mock.timers.tick(2 * 86_400_000);
+    assert.equal((await f.finish(['a'])).state, 'unchanged');
+    assert.deepEqual(await f.show('ledger'), []);
   });
 
   test('a redacted field is nowhere in it', (t) => {

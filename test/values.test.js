@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { IANAZone } from 'luxon';
 import {
   addDecimals,
   divideDecimal,
@@ -127,6 +128,14 @@ test('local windows tile time with no gap or overlap', () => {
     assert.equal(find(window.endMs).startMs, window.endMs);
   };
   fc.assert(fc.property(cases, tiles), { seed: 7, numRuns: 150 });
+});
+
+test("a zone's rules are asked about once a day, however the events are scattered", (t) => {
+  const asked = t.mock.method(IANAZone.prototype, 'offset');
+  const windowOf = windowFinder({ sizeMs: 3_600_000, timeZone: 'Europe/Berlin' });
+  const minutesIn10Days = 14_400;
+  for (let n = 0; n < 5000; n++) windowOf(Date.UTC(2026, 0, 1, 0, (n * 7919) % minutesIn10Days));
+  assert.ok(asked.mock.callCount() > 0 && asked.mock.callCount() < 20);
 });
 
 test('the id set agrees with a Set, also after it is saved, loaded or recycled', () => {

@@ -1,0 +1,60 @@
+import assert from 'node:assert/strict';
+import { closeSync, openSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { connect, disconnect } from '../dist/sinks/local/sqlite.js';
+import { jsonLines, workspace } from './support/cli.js';
+
+const CONTRACT = {
+  events: { time: 't', timeFormat: 'millis' },
+  consumers: { sales: { key: 'k', window: '1m' } },
+};
+const keys = (length) => Array.from({ length }, (_, k) => ({ t: 1, k }));
+
+test('too many open windows on stdin: the consumer, the flag, and no promise to resume', (t) => {
+  const { run, write } = workspace(t);
+  const args = ['run', write('c.json', CONTRACT), '--input', '-', '--max-open-windows', '5'];
+  const { status, stderr } = run(args, { input: jsonLines(keys(9)) });
+  assert.equal(status, 1);
+  assert.match(stderr, /sales holds more than 5 open windows.*--max-open-windows/);
+  assert.match(stderr, /A pipe cannot be read again/);
+  assert.doesNotMatch(stderr, /resumes|Group|Combine/);
+});
+
+test('a full heap names the limit to raise', (t) => {
+  const { run, write } = workspace(t, { NODE_OPTIONS: '--max-old-space-size=100' });
+  const input = write('keys.jsonl', keys(300_000));
+  const { status, stderr } = run(['run', write('c.json', CONTRACT), '--input', input]);
+  assert.equal(status, 1);
+  assert.match(stderr, /heap of 100 MiB.*--max-old-space-size=200/);
+});
+
+/** Ways to damage a store, each given the open database and the file's path. */
+const DAMAGE = {
+  'a page of zeros'(database, path) {
+    const page = database
+      .prepare("SELECT rootpage FROM sqlite_schema WHERE name = 'checkpoint_state'")
+      .pluck()
+      .get();
+    const size = database.prepare('PRAGMA page_size').pluck().get();
+    const file = openSync(path, 'r+');
+    writeSync(file, Buffer.alloc(size), 0, size, (page - 1) * size);
+    closeSync(file);
+  },
+  'values that cannot be decoded': (database) =>
+    database.exec('UPDATE checkpoint_state SET value = substr(value, 2)'),
+};
+
+for (const [what, damage] of Object.entries(DAMAGE)) {
+  test(`a store with ${what} is named, with the way on`, (t) => {
+    const { dir, ok, run, write } = workspace(t);
+    const args = ['run', write('c.json', CONTRACT), '--input', write('a.jsonl', keys(2))];
+    ok([...args, '--keep-open']);
+    const database = connect(join(dir, 'latemark.db'));
+    damage(database, join(dir, 'latemark.db'));
+    disconnect(database);
+    const { status, stderr } = run(args);
+    assert.equal(status, 1);
+    assert.match(stderr, /latemark.db is damaged.*backup/);
+  });
+}

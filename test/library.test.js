@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { DirectRunner, intoWindows, readInput, trackWatermark } from '../dist/index.js';
+import { fromJson, keyedCoder, toJson } from '../dist/runners/coders.js';
+import { defineMap } from '../dist/runners/dofn.js';
+import { groupByKey } from '../dist/runners/sdk.js';
+
+const byKey = defineMap(
+  'ByKey',
+  (_, { emit }) => ({ process: ({ key, timeMs }) => emit.main({ key, value: timeMs }) }),
+  keyedCoder(),
+);
+const groups = [];
+const collect = defineMap('CollectGroups', (_, context) => ({
+  process: ({ value }) => groups.push([context.window().startMs, [...value]]),
+}));
+
+test('trackWatermark and intoWindows window by event time, with no admit between them', async () => {
+  const input = [1, 2, 15, 27].map((timeMs) => ({ kind: 'element', value: { key: 'a', timeMs } }));
+  await new DirectRunner({ input }).run((root) => {
+    root
+      .apply(readInput())
+      .apply(trackWatermark())
+      .apply(byKey(null))
+      .apply(intoWindows({ window: { sizeMs: 10 } }))
+      .apply(groupByKey())
+      .apply(collect(null));
+  });
+  assert.deepEqual(groups, [
+    [0, [1, 2]],
+    [10, [15]],
+    [20, [27]],
+  ]);
+});
+
+test("the JSON coder keeps a user's key that is spelled like its own tag", () => {
+  const key = fc.constantFrom('$bigint', '$$bigint', 'bigint', 'a');
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      key,
+      fc.bigInt(),
+      fc.dictionary(key, tie('value'), { noNullPrototype: true }),
+    ),
+  }));
+  fc.assert(
+    fc.property(value, (one) => assert.deepEqual(fromJson(toJson(one)), one)),
+    { seed: 1, examples: [[{ $bigint: 'text' }]] },
+  );
+});
