@@ -10,7 +10,8 @@ import { start } from '../test/support/kill.js';
 import { emptyStore, WORK } from './measure.js';
 
 const [seconds = 60, rate = 2000] = process.argv.slice(2).map(Number);
-const WARM_UP_MS = 10_000;
+/** Longer than the wait for a backlog, before which no event is late. */
+const WARM_UP_MS = 70_000;
 const LATE_SHARE = 0.02;
 const TARGET_MS = 1000;
 

@@ -54,7 +54,8 @@ async function crashAndRecover(t, flags, seed) {
   const space = workspace(t);
   const channel = await pubsub.channel();
   const contract = space.write('c.json', CONTRACT);
-  const args = ['run', contract, '--subscription', channel.subscription, ...flags];
+  const source = ['--subscription', channel.subscription, '--backlog-wait', '2s'];
+  const args = ['run', contract, ...source, ...flags];
   const link = await startLink(pubsub.port);
   t.after(link.close);
   const launch = () => start(args, { cwd: space.dir, env: { ...bigquery.env, ...link.env } });

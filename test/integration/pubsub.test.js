@@ -17,12 +17,12 @@ before(async () => (pubsub = await startPubSub()));
 after(() => pubsub.stop());
 
 /** A topic, a subscription and a workspace, in which `launch` starts a run. */
-async function live(t, contract) {
+async function live(t, contract, waitFlags = ['--backlog-wait', '4s']) {
   const space = workspace(t);
   const channel = await pubsub.channel();
   const args = ['run', space.write('c.json', contract), '--subscription', channel.subscription];
   const launch = (more = [], env) => {
-    const run = start([...args, ...more], { cwd: space.dir, env });
+    const run = start([...args, ...waitFlags, ...more], { cwd: space.dir, env });
     t.after(() => run.child.kill('SIGKILL'));
     const health = async () => (await storedSoFar(space, 'health'))[0];
     run.health = (what, holds) =>
@@ -170,28 +170,48 @@ describe('a run on a subscription', { concurrency: 4 }, () => {
   });
 
   for (const arrival of [undefined, 't']) {
-    const title = arrival
-      ? 'holds the clock of an arrival field'
-      : 'closes windows by the wall clock';
-    test(`on a quiet topic, ${title}`, async (t) => {
+    test(`on a quiet topic, closes windows and raises alerts ${arrival ? 'with' : 'without'} an arrival field`, async (t) => {
       const space = await live(t, {
         events: { ...EVENTS, arrival },
         watermark: { idleAfter: '1s', whenAllIdle: 'advance' },
-        consumers: { main: { window: '2s' } },
+        consumers: { main: { window: '2s' }, dead: { key: 'k', absence: '5s' } },
       });
-      const timeMs = Date.now();
-      await space.publish([{ t: timeMs }]);
+      await space.publish([{ t: Date.now(), k: 'pump' }]);
       const run = space.launch();
-      await run.received(1);
-      if (arrival) await run.passed(timeMs).then(() => sleep(6000));
-      else await run.until('a row', async () => (await stored(space, 'results')).length > 0);
+      await run.until('an alert', async () => (await storedSoFar(space, 'alerts')).length > 0);
       await run.stop();
-      const [{ clock }] = await stored(space, 'health');
-      assert.equal(clock === timeMs, arrival !== undefined);
-      const results = pick(await stored(space, 'results'), 'status', 'count');
-      assert.deepEqual(results, arrival ? [] : [['final', 1]]);
+      assert.deepEqual(pick(await stored(space, 'results'), 'status', 'count'), [['final', 1]]);
     });
   }
+
+  test('on a quiet replay, holds the clock and says so', async (t) => {
+    const space = await live(t, {
+      events: { ...EVENTS, arrival: 't' },
+      watermark: { basis: 'arrival' },
+      consumers: { dead: { key: 'k', absence: '1s' } },
+    });
+    const timeMs = Date.now() - 3_600_000;
+    await space.publish([{ t: timeMs, k: 'pump' }]);
+    const run = space.launch();
+    await run.passed(timeMs);
+    await run.until('a warning', () => /taken for a replay/.test(run.stderr));
+    await sleep(2000);
+    await run.stop();
+    assert.equal((await stored(space, 'health'))[0].clock, timeMs);
+    assert.deepEqual(await stored(space, 'alerts'), []);
+  });
+
+  test('by default, does not take a slow delivery for the end of a backlog', async (t) => {
+    const contract = { events: EVENTS, consumers: { main: { window: '1s' } } };
+    const space = await live(t, contract, []);
+    const nowMs = Date.now();
+    await space.publish(Array(100).fill({ t: nowMs }));
+    await space.publish(Array(100).fill({ t: nowMs - 600_000, pad: 'x'.repeat(12_000) }));
+    const link = await startLink(pubsub.port, { bytesPerMs: 200 });
+    t.after(link.close);
+    const health = await space.launch([], link.env).received(200);
+    assert.equal(health.counted, 200);
+  });
 
   test('makes nothing late in a backlog, whether it was stopped or blocked', async (t) => {
     const space = await live(t, {
@@ -227,7 +247,10 @@ describe('a run on a subscription', { concurrency: 4 }, () => {
     /** Reads until it has caught up. */
     async function read(finish, entries) {
       const contract = contractOf({ events: EVENTS, consumers: { main: { window: '1s' } } });
-      const source = await PubSubSource.open(contract, { name: channel.subscription });
+      const source = await PubSubSource.open(contract, {
+        name: channel.subscription,
+        backlogWaitMs: 4000,
+      });
       source.restore([...entries]);
       const texts = [];
       let batches = 0;

@@ -25,24 +25,27 @@ export async function startBigQuery() {
   const kill = () => server.kill('SIGKILL');
   process.once('exit', kill);
 
-  const datasets = `${endpoint}/bigquery/v2/projects/test-project/datasets`;
-  while (!(await fetch(datasets).catch(() => undefined))?.ok) {
+  const project = `${endpoint}/bigquery/v2/projects/test-project`;
+  // The server drops a connection that is idle for 5 s, which a busy test would notice too late.
+  const headers = { 'content-type': 'application/json', connection: 'close' };
+  while (!(await fetch(`${project}/datasets`, { headers }).catch(() => undefined))?.ok) {
     if (server.exitCode !== null) throw new Error(`The BigQuery emulator did not start:\n${log}`);
     await sleep(200);
+  }
+  async function post(path, body) {
+    const request = { method: 'POST', headers, body: JSON.stringify(body) };
+    const reply = await fetch(`${project}/${path}`, request);
+    if (!reply.ok) throw new Error(await reply.text());
   }
   let created = 0;
   return {
     endpoint,
     env: { ...OFFLINE, BIGQUERY_EMULATOR_HOST: endpoint },
     async createDataset(datasetId = `dataset_${++created}`) {
-      const reply = await fetch(datasets, {
-        method: 'POST',
-        headers: { 'content-type': 'application/json' },
-        body: JSON.stringify({ datasetReference: { projectId: 'test-project', datasetId } }),
-      });
-      if (!reply.ok) throw new Error(await reply.text());
+      await post('datasets', { datasetReference: { projectId: 'test-project', datasetId } });
       return `test-project.${datasetId}`;
     },
+    execute: (query) => post('queries', { query, useLegacySql: false }),
     async stop() {
       process.off('exit', kill);
       kill();

@@ -1,11 +1,17 @@
 import { once } from 'node:events';
 import { connect, constants, createServer } from 'node:http2';
+import { Transform } from 'node:stream';
+
+const slowed = (bytesPerMs) =>
+  new Transform({
+    transform: (chunk, _, done) => setTimeout(done, chunk.length / bytesPerMs, null, chunk),
+  });
 
 /**
- * A gRPC proxy on loopback that can be cut. It cancels the calls of a client that vanishes: the
+ * A gRPC proxy on loopback that can be cut or slowed. It cancels the calls of a client that vanishes: the
  * Pub/Sub emulator would go on leasing messages to that client's streams.
  */
-export async function startLink(port) {
+export async function startLink(port, { bytesPerMs = Infinity } = {}) {
   const upstream = connect(`http://127.0.0.1:${port}`).on('error', () => {});
   const sessions = new Set();
   let isCut = false;
@@ -25,7 +31,7 @@ export async function startLink(port) {
       if (stream.destroyed || stream.closed) return;
       const endStream = 'grpc-status' in reply;
       stream.respond(reply, { endStream, waitForTrailers: !endStream });
-      if (!endStream) call.pipe(stream);
+      if (!endStream) call.pipe(slowed(bytesPerMs)).pipe(stream);
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

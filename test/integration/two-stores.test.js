@@ -1,0 +1,118 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, before, test } from 'node:test';
+import { connect, disconnect } from '../../dist/sinks/local/sqlite.js';
+import { jsonLines, workspace } from '../support/cli.js';
+import { until } from '../support/kill.js';
+import { pick } from '../support/run.js';
+import { storedSoFar } from '../support/stored.js';
+import { startBigQuery } from './servers/bigquery.js';
+
+const CONTRACT = {
+  events: { time: 't', timeFormat: 'millis', id: 'v' },
+  consumers: {
+    c: { window: '1s', allowedLateness: '5s', sink: 'additive', measures: { total: 'sum(v)' } },
+  },
+};
+
+let server;
+before(async () => (server = await startBigQuery()));
+after(() => server.stop());
+
+/** A run with one revisable window, whose total is 1, in a store and a dataset. */
+async function begun(t) {
+  const space = workspace(t, server.env);
+  const dataset = await server.createDataset();
+  const there = ['--bigquery', dataset];
+  space.write('c.json', CONTRACT);
+  const argsFor = (...events) => {
+    const lines = jsonLines(events.map(([time, v]) => ({ t: time, v })));
+    return ['run', 'c.json', '--keep-open', '--input', space.write(`${events[0][1]}.jsonl`, lines)];
+  };
+  space.ok([...argsFor([1, 1], [2000, 0]), ...there]);
+  return {
+    ...space,
+    dataset,
+    there,
+    argsFor,
+    copy: (from, to) => copyFileSync(join(space.dir, from), join(space.dir, to)),
+    totals: (...where) =>
+      pick(space.show('results', '--to', '1970-01-01T00:00:01Z', ...where), 'total').flat(),
+  };
+}
+
+test('a restored store is refused by the dataset that is ahead of it, and each way on works', async (t) => {
+  const { ok, run, copy, argsFor, there, totals } = await begun(t);
+  copy('latemark.db', 'backup.db');
+  ok([...argsFor([2, 10]), ...there]);
+  copy('backup.db', 'latemark.db');
+  const refused = run([...argsFor([3, 100]), ...there]);
+  assert.equal(refused.status, 2);
+  assert.match(refused.stderr, /holds later rows of this run than latemark.db/);
+  assert.deepEqual(totals(...there), [11]);
+
+  // Going on alone gives the store an attempt with the number of the one that it lacks.
+  ok(argsFor([3, 100]));
+  assert.equal(run([...argsFor([3, 100]), ...there]).status, 2);
+
+  const empty = ['--bigquery', await server.createDataset()];
+  ok([...argsFor([3, 100]), ...empty]);
+  assert.deepEqual(totals(...empty), [101]);
+  ok([...argsFor([3, 100], [2000, 0]), ...there, '--fresh']);
+  assert.deepEqual(totals(...there), [100]);
+  ok(['audit', ...there, '--no-record']);
+});
+
+test('a backup that was taken in the middle of an attempt is refused too', async (t) => {
+  const { dir, ok, run, start, write, there } = await begun(t);
+  const live = start(['run', 'c.json', '--keep-open', '--input', '-', ...there]);
+  t.after(() => live.kill('SIGKILL'));
+  live.stdin.write(jsonLines([{ t: 2, v: 10 }]));
+  await until('the event', async () => (await storedSoFar({ dir }, 'health'))[0].received === 3);
+  const database = connect(join(dir, 'latemark.db'), { readOnly: true });
+  database.prepare('VACUUM INTO ?').run(join(dir, 'backup.db'));
+  disconnect(database);
+  live.stdin.end(jsonLines([{ t: 3, v: 100 }]));
+  assert.deepEqual(await once(live, 'close'), [0, null]);
+
+  const next = ['run', 'c.json', '--input', write('next.jsonl', { t: 4, v: 1000 }), ...there];
+  assert.match(run([...next, '--store', 'backup.db']).stderr, /holds later rows/);
+  ok(next);
+  ok(['audit', ...there, '--no-record']);
+});
+
+for (const [loss, statement] of Object.entries({
+  'a table that was dropped': 'DROP TABLE $.panes_c',
+  'rows that were deleted': 'DELETE FROM $.panes_c WHERE version = 1',
+  'a ledger that was emptied': 'DELETE FROM $.ledger WHERE TRUE',
+})) {
+  test(`a run with no new input sends again ${loss}`, async (t) => {
+    const { ok, argsFor, dataset, there, totals } = await begun(t);
+    const again = [...argsFor([2, 10]), ...there];
+    ok(again);
+    await server.execute(statement.replace('$', `\`${dataset}\``));
+    assert.match(ok(again).stderr, /has lost rows of (panes_c|ledger)\. They are sent again/);
+    assert.deepEqual(totals(...there), [11]);
+    ok(['audit', ...there, '--no-record']);
+    assert.doesNotMatch(ok(again).stderr, /lost rows/);
+  });
+}
+
+test('a local repair is kept from a dataset that has a repair of its own', async (t) => {
+  const { ok, run, write, argsFor, there, totals } = await begun(t);
+  const closing = [...argsFor([9000, 7]), ...there];
+  ok(closing);
+  const repair = (v, ...where) =>
+    ok(['repair', '--consumer', 'c', '--input', write('old.jsonl', { t: 5, v }), ...where]);
+  repair(10, ...there);
+  repair(100);
+  const { status, stderr } = run(closing);
+  assert.equal(status, 1);
+  assert.match(stderr, /Repeat it with repair --bigquery/);
+  assert.deepEqual(totals(...there), [11]);
+  repair(100, ...there);
+  assert.deepEqual(totals(...there), [111]);
+  ok(['audit', ...there, '--no-record']);
+});
