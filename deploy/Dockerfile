@@ -8,7 +8,6 @@ RUN CGO_ENABLED=0 go install "github.com/apache/beam/sdks/v2/typescript/containe
 FROM node:24-bookworm-slim AS build
 WORKDIR /app
 COPY . .
-# A worker never opens SQLite, so no native module is built.
 RUN npm ci --ignore-scripts && npm run build && npm prune --omit=dev --ignore-scripts
 # The SDK has a bin of the same name. With ours in its place, npx has nothing to install.
 RUN npm pkg delete bin scripts \

@@ -12,6 +12,13 @@ jobs:
   checks:
     runs-on: ubuntu-latest
     timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { node: '20.19', command: bash .ci/run }
+          - { node: '22', command: npm ci && npm run test:runtime }
+          - { node: '24', command: npm ci && npm run test:runtime }
     # The tests install Debian's packages and make network namespaces, so they run as its root.
     container:
       image: debian:bookworm
@@ -19,12 +26,12 @@ jobs:
     steps:
       - run: |
           apt-get update
-          apt-get install -y build-essential bzip2 ca-certificates curl git iproute2 maven \
+          apt-get install -y bzip2 ca-certificates curl git iproute2 maven \
             openjdk-17-jdk-headless python3-venv unzip xz-utils
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: ${{ matrix.node }}
       - uses: actions/setup-go@v5
         with:
           go-version: stable
@@ -32,4 +39,4 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: bash .ci/run
+      - run: ${{ matrix.command }}

@@ -1,35 +1,75 @@
-// The tarball, installed into an empty folder, where our `overrides` do not apply.
+// The package, installed into an empty folder, where our `overrides` do not apply.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { copyFileSync, cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { after, before, test } from 'node:test';
-import { ROOT } from '../support/cli.js';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { ROOT, workspace } from '../support/cli.js';
+import { onRunner } from './portable.js';
+import { startPrism } from './servers/prism.js';
+
+/** Any attempt to compile fails. */
+const env = { ...process.env, CC: 'false', CXX: 'false', MAKE: 'false' };
+const DEMO = 'latemark/examples/receipts/demo.js';
+const DEMO_OUTPUT =
+  /provisional +2 +2100[^]*revisable +4 +3260[^]*final +4 +3260[^]*billing +r-100/;
+
+const runIn = (cwd, command, ...args) =>
+  execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
+
+function install(folder, ...packages) {
+  writeFileSync(join(folder, 'package.json'), '{"private": true, "type": "module"}');
+  runIn(folder, 'npm', 'install', ...packages);
+}
 
 const cwd = mkdtempSync(join(tmpdir(), 'latemark-install-'));
-const run = (command, ...args) =>
-  execFileSync(command, args, { cwd, encoding: 'utf8', stdio: 'pipe' });
+const run = (...command) => runIn(cwd, ...command);
 const installed = (...path) => join(cwd, 'node_modules', ...path);
 const latemark = installed('.bin/latemark');
 
 before(() => {
   const tarball = run('npm', 'pack', ROOT, '--ignore-scripts').trim().split('\n').at(-1);
-  writeFileSync(join(cwd, 'package.json'), '{"private": true, "type": "module"}');
-  run('npm', 'install', '--ignore-scripts', `./${tarball}`, 'typescript@5.9');
-  // SQLite takes minutes to compile where its binary cannot be downloaded, so ours is reused.
-  const binary = 'better-sqlite3/build/Release/better_sqlite3.node';
-  cpSync(join(ROOT, 'node_modules', binary), installed(binary));
+  install(cwd, `./${tarball}`, 'typescript@5.9');
 });
 after(() => rmSync(cwd, { recursive: true }));
 
-test('the bin runs the main job and serves the dashboard', async (t) => {
-  const demo = run(process.execPath, installed('latemark/examples/receipts/demo.js'));
-  assert.match(
-    demo,
-    /provisional +2 +2100[^]*revisable +4 +3260[^]*final +4 +3260[^]*billing +r-100/,
+test('the git URL installs a package that runs the main job', (t) => {
+  const [repository, user] = [workspace(t).dir, workspace(t).dir];
+  const filter = (path) => !['.git', 'node_modules', 'dist'].includes(basename(path));
+  cpSync(ROOT, repository, { recursive: true, filter });
+  const git = (...args) =>
+    runIn(repository, 'git', '-c', 'user.name=test', '-c', 'user.email=', ...args);
+  git('init');
+  git('add', '.');
+  git('commit', '--message', 'The working tree');
+  install(user, `git+${pathToFileURL(repository)}`);
+  assert.match(runIn(user, process.execPath, join('node_modules', DEMO)), DEMO_OUTPUT);
+});
+
+test('its worker runs a job on Prism', async (t) => {
+  const prism = await startPrism();
+  t.after(() => prism.stop());
+  const events = [1, 2, 3].map((v) => JSON.stringify({ t: '2026-03-02T09:05:00Z', v }));
+  writeFileSync(join(cwd, 'events.jsonl'), events.join('\n'));
+  const consumers = { sales: { window: '1h', measures: { total: 'sum(v)' } } };
+  writeFileSync(join(cwd, 'c.json'), JSON.stringify({ events: { time: 't' }, consumers }));
+  const store = ['--store', 'prism.db'];
+  const job = ['run', 'c.json', '--input', 'events.jsonl', ...store, ...onRunner(prism)];
+  const [program, ...args] = prism.inside([latemark, ...job]);
+  // Not synchronous, since the server's log must be read meanwhile.
+  await promisify(execFile)(program, args, { cwd });
+  assert.equal(
+    JSON.parse(run(latemark, 'show', 'results', ...store, '--format', 'jsonl')).total,
+    6,
   );
+});
+
+test('the bin runs the main job and serves the dashboard', async (t) => {
+  assert.match(run(process.execPath, installed(DEMO)), DEMO_OUTPUT);
   assert.match(run(latemark, 'audit', '--format', 'json'), /"ok": true/);
 
   const server = spawn(latemark, ['dashboard', '--port', '0'], { cwd });

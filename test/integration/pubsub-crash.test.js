@@ -30,7 +30,7 @@ before(async () => ([pubsub, bigquery] = await Promise.all([startPubSub(), start
 after(() => Promise.all([pubsub.stop(), bigquery.stop()]));
 
 /** Publishes until it is stopped. Some events are late, some too late and some unusable. */
-function keepPublishing(channel) {
+function keepPublishing(channel, isPaused) {
   const random = seeded(11);
   const sent = new Map();
   let isStopped = false;
@@ -42,7 +42,8 @@ function keepPublishing(channel) {
         v: Math.floor(random() * 1000),
       }));
       (await channel.publish(events)).forEach((id, at) => sent.set(id, events[at]));
-      await sleep(100);
+      do await sleep(100);
+      while (isPaused() && !isStopped);
     }
     return sent;
   })();
@@ -59,7 +60,9 @@ async function crashAndRecover(t, flags, seed) {
   const link = await startLink(pubsub.port);
   t.after(link.close);
   const launch = () => start(args, { cwd: space.dir, env: { ...bigquery.env, ...link.env } });
-  const stopPublishing = keepPublishing(channel);
+  let launchedMs = Date.now();
+  // On a busy machine each message may be old when it is read, which holds the watermark.
+  const stopPublishing = keepPublishing(channel, () => Date.now() - launchedMs > 40_000);
   t.after(stopPublishing);
   const health = async () => (await storedSoFar(space, 'health'))[0];
   const entries = async () => (await storedSoFar(space, 'ledger', { consumer: 'totals' })).length;
@@ -67,7 +70,11 @@ async function crashAndRecover(t, flags, seed) {
   await killRepeatedly({
     seed,
     jitterMs: 400,
-    launch: async () => ((before = { entries: await entries(), ...(await health()) }), launch()),
+    async launch() {
+      before = { entries: await entries(), ...(await health()) };
+      launchedMs = Date.now();
+      return launch();
+    },
     // Two attempts live until the watermark moves, so that the kills find windows in every state.
     async isDue(attempt) {
       await sleep(100);

@@ -25,6 +25,10 @@ function pip(home, ...packages) {
   run(join(home, 'bin', 'pip'), ['install', '--quiet', '--disable-pip-version-check', ...packages]);
 }
 
+function conda(home, ...packages) {
+  run('micromamba', ['create', '-yq', '-p', home, '-c', 'conda-forge', ...packages]);
+}
+
 function apt(...packages) {
   if (process.getuid?.() !== 0) throw new Error(`Install ${packages.join(' and ')}.`);
   const env = { DEBIAN_FRONTEND: 'noninteractive' };
@@ -76,10 +80,12 @@ duckdb.load_extension('spatial')`;
 
 export const zetaSql = inFolder('zetasql-0.1.5', (home) => pip(home, 'zetasql==0.1.5'));
 
-export const terraform = inFolder('terraform-1.15.5', (home) => {
-  const packages = ['terraform=1.15.5', 'terraform-provider-google=7.33.0'];
-  run('micromamba', ['create', '-yq', '-p', home, '-c', 'conda-forge', ...packages]);
-});
+export const terraform = inFolder('terraform-1.15.5', (home) =>
+  conda(home, 'terraform=1.15.5', 'terraform-provider-google=7.33.0'),
+);
+
+export const node22 = inFolder('node-22', (home) => conda(home, 'nodejs=22'));
+export const node24 = inFolder('node-24', (home) => conda(home, 'nodejs=24'));
 
 /** hadolint, and check-jsonschema, which carries Cloud Build's schema. */
 export const deployLinters = inFolder('deploy-linters-1', (home) =>
