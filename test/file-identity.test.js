@@ -135,6 +135,18 @@ describe('a last record that is half-written', () => {
     });
   }
 
+  for (const [row, total] of [
+    ['1,a,1', 110],
+    ['1,a,2', 112],
+  ]) {
+    test(`as the only row, ${row}, is a copy only if a file that was read begins so`, async (t) => {
+      const f = folder(t);
+      await f.read([f.write('a.csv', 't,k,v\n1,a,10\n1,a,100\n')]);
+      await f.finish([f.write('b.csv', `t,k,v\n${row}`)]);
+      assert.equal(await f.total(), total);
+    });
+  }
+
   test('is rejected, once, when its file is rotated away', async (t) => {
     const f = folder(t);
     await f.read([f.write('a', TORN['JSON Lines'][0])]);

@@ -5,9 +5,9 @@ import type { InputRecord } from '../../contract/input.js';
 import { batchesOf, bytesOf, isFile, nameOf } from './batches.js';
 import { upgradeFrom } from './format-1.js';
 import { isFinishedBy, progressOf, remember, type KnownFile } from './known-file.js';
-import { survey, type Likeness } from './likeness.js';
-import type { MarkedBatch } from './marks.js';
-import { eventsIn } from './tail.js';
+import { survey, type Likeness, type Survey } from './likeness.js';
+import { digestOf, START, type MarkedBatch } from './marks.js';
+import { eventsIn, isWellFormed } from './tail.js';
 
 /** What to do with a file that begins as one that was read, and then differs. */
 export type ChangedFiles = 'new' | 'continue';
@@ -45,6 +45,7 @@ export class KnownFiles {
   /** Those that differ from the last checkpoint. */
   readonly unsaved = new Set<KnownFile>();
   private readonly names = new Set<string>();
+  private readonly firstRecords = new Map<string, InputRecord | undefined>();
 
   constructor(
     readonly options: Recognition,
@@ -87,7 +88,7 @@ export class KnownFiles {
   /** Finds what has been read of a file. It refuses one that may repeat events unnoticed. */
   async bookmark(path: string, changedFiles = this.options.changedFiles): Promise<Bookmark> {
     const found = await survey(path, this.options.contract, this.all);
-    const [closest] = found.likenesses;
+    const closest = found.likenesses[0] ?? (await this.cutFrom(found));
     if (closest?.kind === 'shorter') await this.prove(closest);
     const { first, records, tail } = found;
     const from = (file: KnownFile | undefined, skip: number, crc?: number): Bookmark => {
@@ -118,6 +119,25 @@ export class KnownFiles {
     if (begun.tail && isFinishedBy(begun.tail, first)) begun.tail = undefined;
     Object.assign(begun, { hasUnread: false, place: undefined });
     this.unsaved.add(begun);
+  }
+
+  /** A copy made in the middle of its first record has no checksum in common with its original. */
+  private async cutFrom({ tail, records }: Survey<KnownFile>) {
+    const { contract, paths } = this.options;
+    if (!tail || records > 0 || !isWellFormed(tail.records[0]!, tail.layout)) return undefined;
+    const known = [...this.all];
+    for (const path of new Set([...paths, ...known.flatMap(({ place }) => place?.path ?? [])])) {
+      if (!this.firstRecords.has(path) && isFile(path)) {
+        const found = await survey(path, contract, []).catch(() => undefined);
+        this.firstRecords.set(path, found?.first);
+      }
+      const whole = this.firstRecords.get(path);
+      if (!whole?.text.startsWith(tail.records[0]!.text)) continue;
+      const digest = digestOf(whole);
+      const file = known.find(({ head }) => head === digest);
+      if (file) return { file, kind: 'older', shared: START } as Likeness<KnownFile>;
+    }
+    return undefined;
   }
 
   /** A file that holds both shows that the shorter is the start of the longer. */
