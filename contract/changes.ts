@@ -57,10 +57,13 @@ const UNITS_DIFFER_FROM_MS = Date.UTC(1980, 0, 1);
 
 /** A format that reads the old texts alike, or rejects them, is harmless. */
 function readsTimesAnotherWay(before: EventFields, after: EventFields, largestTimeMs: number) {
-  if (!isPattern(before.timeFormat)) return largestTimeMs < UNITS_DIFFER_FROM_MS;
-  const text = DateTime.utc(2003, 2, 1, 16, 5, 6).toFormat(before.timeFormat, { locale: 'en-US' });
-  const [was, is] = [before, after].map(({ timeFormat }) => timeParser(timeFormat, 'UTC')(text));
-  return !Number.isNaN(is) && is !== was;
+  const formats = [before.timeFormat, after.timeFormat];
+  if (!isPattern(before.timeFormat) && largestTimeMs < UNITS_DIFFER_FROM_MS) return true;
+  return formats.filter(isPattern).some((pattern) => {
+    const text = DateTime.utc(2003, 2, 1, 16, 5, 6).toFormat(pattern, { locale: 'en-US' });
+    const [was, is] = formats.map((format) => timeParser(format, 'UTC')(text));
+    return !Number.isNaN(was) && !Number.isNaN(is) && is !== was;
+  });
 }
 
 /** Every setting that differs, as the contract's file spells it, but for what a store keeps. */

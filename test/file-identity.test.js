@@ -88,6 +88,26 @@ describe('a file that begins as one that was read, and then differs', () => {
     assert.equal(await f.total(), 111);
   });
 
+  test('goes on where its footer stood', async (t) => {
+    const f = folder(t);
+    await f.read([f.write('a', 't,k,v\n1,a,1\nTotal,,1\n')]);
+    f.write('a', 't,k,v\n1,a,1\n1,a,10\nTotal,,11\n');
+    await f.read(['a'], { changedFiles: 'continue' });
+    await f.finish(['a']);
+    assert.equal(await f.total(), 11);
+  });
+
+  for (const [how, first, second] of [
+    ['in a last row with no line break', '1,a,1\n1,a,10\n1,a,100\n', '1,a,1\n1,a,20'],
+    ['after rows whose times are rejected', '9h00,a,1\n9h01,a,10\n', '9h00,a,1\n9h02,a,100\n'],
+  ]) {
+    test(`is refused when it differs ${how}`, async (t) => {
+      const f = folder(t);
+      await f.read([f.write('a', `t,k,v\n${first}`)]);
+      await assert.rejects(f.finish([f.write('b', `t,k,v\n${second}`)]), refusal(/begins like/));
+    });
+  }
+
   test('is another file if they share only lines that are no events', async (t) => {
     const f = folder(t);
     await f.read([f.write('a.csv', 't,k,v\nms,name,cents\n1,a,1\n')]);
@@ -104,6 +124,14 @@ describe('a last record that is half-written', () => {
     'CSV, in an earlier cell': ['t,k,v\n1,a,1\n1,', 'a,10\n'],
     'CSV, in a quoted cell of several lines': ['t,k,v,note\n1,a,1,\n1,a,10,"x\ny\n', 'z"\n'],
   };
+  for (const [format, whole] of [
+    ['CSV', 't,k,v,note\n1,a,1,tea\n1,a,10,café\n'],
+    ['JSON Lines', `${lines(1)}{"t":1,"k":"a","v":10,"note":"café"}\n`],
+  ]) {
+    const bytes = Buffer.from(whole);
+    const cut = bytes.indexOf('é') + 1;
+    TORN[`${format}, inside a character`] = [bytes.subarray(0, cut), bytes.subarray(cut)];
+  }
   for (const [where, [start, rest]] of Object.entries(TORN)) {
     test(`waits for the rest, in ${where}`, async (t) => {
       const f = folder(t);
@@ -147,6 +175,62 @@ describe('a last record that is half-written', () => {
     });
   }
 
+  test('is no new event in a copy, wherever the copy was cut', async (t) => {
+    const header = 't,k,v,note\n';
+    const whole = `${header}ms,name,cents,text\n${'1,a,10,hello\n'.repeat(40)}`;
+    for (const row of [0, 1, 36]) {
+      for (let cut = 1; cut < 13; cut++) {
+        const f = folder(t);
+        const copy = whole.slice(0, whole.indexOf('1,a') + 13 * row + cut);
+        await f.finish([f.write('a', whole), f.write('b', copy)]);
+        assert.equal(await f.total(), 400, copy);
+      }
+    }
+  });
+
+  test('is left to a longer copy that is named after it', async (t) => {
+    for (const above of ['', '1,a,0\n']) {
+      const f = folder(t);
+      const whole = `t,k,v\n${above}1,a,10\n`;
+      await f.finish([f.write('cut', whole.slice(0, -2)), f.write('whole', whole)]);
+      assert.deepEqual([await f.total(), await f.rejected()], [10, []]);
+      assert.equal((await f.finish(['cut', 'whole'])).state, 'unchanged');
+    }
+  });
+
+  test('is not counted by a repair if it was cut inside a character', async (t) => {
+    const f = folder(t);
+    const whole = Buffer.from('t,k,v,note\n1,a,10,café\n');
+    await f.finish([f.write('cut', whole.subarray(0, -2)), f.write('whole', whole)]);
+    await f.repair({ rejected: true });
+    assert.equal(await f.total(), 10);
+  });
+
+  test('is whole if a new file begins after it', async (t) => {
+    const f = folder(t);
+    await f.read([f.write('mon', 't,k,v\n1,a,1\n2,a,10'), f.write('tue', 't,k,v\n50,a,100\n')]);
+    assert.equal(await f.total(), 11);
+  });
+
+  test('is taken from its archive, after it was given up', async (t) => {
+    const f = folder(t);
+    await f.read([f.write('a', 't,k,v\n1,a,1\n2,a,10')]);
+    f.move('a', 'archived');
+    await f.read([f.write('b', 't,k,v\n3,a,100\n')]);
+    await f.finish(['archived', 'b']);
+    assert.equal(await f.total(), 111);
+  });
+
+  test('lets the run end if it was taken, has grown, and is still the last', async (t) => {
+    const f = folder(t);
+    await f.read([f.write('a', 't,k,v\n1,a,1')]);
+    await f.read([f.write('b', lines(100))]);
+    f.append('a', '0\n');
+    await f.read(['a'], { changedFiles: 'continue' });
+    await f.finish(['a']);
+    assert.equal(await f.total(), 101);
+  });
+
   test('is rejected, once, when its file is rotated away', async (t) => {
     const f = folder(t);
     await f.read([f.write('a', TORN['JSON Lines'][0])]);
@@ -180,6 +264,32 @@ describe('a last record that is half-written', () => {
     const [{ counted, rejected }] = await f.show('health');
     assert.deepEqual([counted, rejected], [3, 1]);
   });
+});
+
+test('two stray quotes do not hide the rows between them in a cell', async (t) => {
+  const f = folder(t);
+  const real = '1,a,1,"1 High St, Town, County, UK\nand 2, 3, 4, 5"\n';
+  const stray = '1,a,10,"rush\n1,a,100,x\n1,a,1000,pizza 12"\n';
+  await f.finish([f.write('a', `t,k,v,note\n${real}${stray}`)]);
+  const [{ message }] = await f.show('rejected', { consumer: undefined });
+  assert.match(message, /Lines 4 to 6 .*stray quotes/);
+  assert.equal(await f.total(), 1);
+});
+
+test('a clean copy is not taken for the rest of a file that holds only a row of units', async (t) => {
+  const f = folder(t);
+  const csv = (rows) => `t,k,v\nms,name,cents\n${'1,a,1\n'.repeat(rows)}`;
+  await f.read([f.write('a', csv(50)), f.write('b', `${csv(0)}1,a,100`)]);
+  await f.finish(['a', f.write('copy', csv(40)), 'b']);
+  assert.equal(await f.total(), 150);
+});
+
+test('a file that has been read need not have a field that the contract gains', async (t) => {
+  const f = folder(t);
+  await f.read([f.write('a', lines(1))]);
+  f.contract.consumers.main.measures.tips = 'sum(tip)';
+  await f.finish(['a', f.write('b', { t: 50, k: 'a', v: 10, tip: 2 })]);
+  assert.equal(await f.total(), 11);
 });
 
 describe('a run is not finalised while it knows of unread input', () => {

@@ -7,6 +7,7 @@ import { showRows } from '../dist/reports/show.js';
 import { LocalStore } from '../dist/sinks/local/store.js';
 import { FileSource } from '../dist/sources/files/file-source.js';
 import { jsonLines, workspace } from './support/cli.js';
+import { folder } from './support/folder.js';
 import { contractOf, pick } from './support/run.js';
 
 const CONSUMERS = { main: { key: 'shop', window: '1h', measures: { total: 'sum(unit_price)' } } };
@@ -146,6 +147,12 @@ test('events.decimal settles an ambiguous number', async (t) => {
   assert.deepEqual((await read(t, content, { events: { decimal: 'point' } })).totals, [
     ['a', '1.234'],
   ]);
+});
+
+test('an ambiguous number below many whole ones is rejected', async (t) => {
+  const f = folder(t);
+  await f.finish([f.write('a.csv', `t;k;v\n${'1;a;1\n'.repeat(20_000)}1;a;1.250\n`)]);
+  assert.deepEqual([await f.total(), await f.rejected()], [20_000, ['invalid_measure']]);
 });
 
 test('a flood of keys or partitions stops the run at its limit', async (t) => {

@@ -40,3 +40,15 @@ for (const id of ['id', undefined]) {
     }
   });
 }
+
+test('a mended repair leaves to the run a record that the run has yet to read', async (t) => {
+  const f = folder(t, { events: { id: 'v' } });
+  const event = (time, v) => jsonLines([{ t: time, earlier: time - 50, k: 'a', v }]);
+  await f.read([f.write('a', event(51, 1) + event(101, 10))]);
+  f.append('a', event(102, 100));
+  const mend = ({ events }) => (events.time = 'earlier');
+  assert.equal((await f.repair({ input: ['a'], mend })).counted, 0);
+  await f.finish(['a']);
+  await f.repair({ input: ['a'], mend });
+  assert.equal(await f.total(), 111);
+});

@@ -165,13 +165,14 @@ describe('a change to events that saved state would outlive is refused by name',
     ['id', {}, { id: 'k' }],
     ['time', {}, { time: 'v' }],
     ['timeZone', TEXT, { ...TEXT, timeZone: 'Asia/Tokyo' }],
+    ['timeFormat', { timeFormat: 'auto' }, { timeFormat: 'yyyy-dd-MM' }],
     ['timeFormat', TEXT, { ...TEXT, timeFormat: 'MM/dd/yyyy' }],
   ]) {
     test(`${JSON.stringify(before)} to ${JSON.stringify(after)}`, async () => {
       const [was, is] = [before, after].map((more) =>
         contractWith({}, { events: { ...EVENTS, ...more } }),
       );
-      const event = at(before === TEXT ? '01/02/2020' : 1, { p: 'A' });
+      const event = at(before === TEXT ? '01/02/2020' : Date.UTC(2020, 1, 1), { p: 'A' });
       const resume = await stoppedAfter([event], was);
       await assert.rejects(resume(is, [event]), {
         exitCode: 2,

@@ -6,7 +6,7 @@ import { defineDoFn } from '../runners/dofn.js';
 import type { Admissible } from './admit/verdict.js';
 import { keyTooLong } from './parse/event-parser.js';
 import { joinedText, type ParsedEvent } from './parse/event.js';
-import { measureValue } from './parse/measure-value.js';
+import { ambiguity, measureValue } from './parse/measure-value.js';
 import { rejectedRow, type RejectedRow } from './parse/parse.js';
 import { tallyOf, type ConsumerConfig, type HealthRow } from './tally.js';
 
@@ -47,10 +47,12 @@ export function selector(contract: Contract, consumer: Consumer) {
     if (exceedsBytes(key, MAX_KEY_BYTES)) return keyTooLong('key');
     // A JSON number always has a point.
     const mark = layout.format === 'csv' ? (contract.events.decimal ?? layout.decimal) : undefined;
+    const isInDoubt = layout.format === 'csv' && layout.delimiter === ';' && mark === undefined;
     const values = new Array<Decimal | null>(measured.length);
     for (let index = 0; index < measured.length; index++) {
       const { name, at } = measured[index]!;
-      const value = measureValue(name, fields[at], mark);
+      const value =
+        (isInDoubt && ambiguity(name, fields[at])) || measureValue(name, fields[at], mark);
       if (typeof value === 'object' && value !== null) return value;
       values[index] = value;
     }

@@ -83,7 +83,8 @@ export function planCell(
       (fired.length + counted.length === 0 || fired.some(({ status }) => isClosing(status))) &&
       (consumer.mode === 'accumulating' || rows.length === (rows.at(-1)?.version ?? 0)),
   );
-  if (closer === undefined || !hasLastRows) return 'open';
+  const mayYetCount = cell.candidates.some(({ reread }) => reread === 'open');
+  if (closer === undefined || !hasLastRows || mayYetCount) return 'open';
   if (!isSettled) return 'settling';
   if (
     cell.candidates.some(({ reread }) => reread === 'unknown') ||

@@ -1,12 +1,12 @@
-import type { Contract, WindowConsumer } from '../../contract/contract.js';
+import type { Contract } from '../../contract/contract.js';
 import { windowFinder } from '../../contract/windows.js';
 import type { Store } from '../../sinks/store.js';
 import type { ReportInput } from '../history/input.js';
-import type { Lineage, WindowRange } from '../history/lineage.js';
+import type { WindowRange } from '../history/lineage.js';
 import { BUCKETS, CellMap, Spill, type ScratchFile } from '../history/spill.js';
 import { forEachRow, repairContractsOf, repairedEventsOf, versionsOf } from '../history/tables.js';
 import { Candidates } from './candidates.js';
-import type { Cell } from './cell.js';
+import type { Cell, RepairContext } from './cell.js';
 import { splitWindows } from './closure.js';
 import { Rereads } from './rereads.js';
 
@@ -24,8 +24,7 @@ type Part = Exclude<keyof Cell, 'window' | 'key'>;
 /** Collects the events to repair, and all that the store holds of their keys and windows. */
 export async function gatherCells(
   store: Store,
-  lineage: Lineage,
-  consumer: WindowConsumer,
+  { lineage, consumer, closedThrough }: RepairContext,
   sources: RepairSources,
   file: ScratchFile,
 ) {
@@ -52,7 +51,7 @@ export async function gatherCells(
     mended: sources.contract,
     ofRepairs: await repairContractsOf(store, lineage),
   };
-  const rereads = new Rereads(consumer, file);
+  const rereads = new Rereads(consumer, Math.max(...closedThrough.values()), file);
   const candidates = new Candidates(store, lineage, consumer, contracts, {
     offer(candidate) {
       const { startMs } = windowOf(candidate.event_time);

@@ -70,10 +70,8 @@ async function planAll(
   const { context, cells, unusable, filtered } = await inSnapshot(store, async () => {
     const lineage = await readLineage(store, stored);
     const ends = await closedThrough(store, lineage, consumer);
-    return {
-      context: { consumer, lineage, closedThrough: ends, nowMs: Date.now() },
-      ...(await gatherCells(store, lineage, consumer, options, file)),
-    };
+    const context = { consumer, lineage, closedThrough: ends, nowMs: Date.now() };
+    return { context, ...(await gatherCells(store, context, options, file)) };
   });
   const tally = {
     counted: 0,

@@ -18,8 +18,11 @@ export interface OtherReading extends ReadEvent {
   repairIds: string[] | null;
 }
 
-/** `unknown`: the window that may have counted it is no longer covered by the ledger. */
-export type Reread = 'counted' | 'unknown';
+/**
+ * `unknown`: the window that may have counted it is no longer covered by the ledger.
+ * `open`: the run may yet count it, in a window that has not closed.
+ */
+export type Reread = 'counted' | 'unknown' | 'open';
 
 type Held = Likeness & { repair_id?: string; isInLedger?: boolean };
 type Parts = { readings: OtherReading[]; held: Held[]; versions: Version[] };
@@ -33,6 +36,7 @@ export class Rereads {
 
   constructor(
     private readonly consumer: WindowConsumer,
+    private readonly closedThroughMs: number,
     file: ScratchFile,
   ) {
     this.spill = new Spill(file);
@@ -67,7 +71,10 @@ export class Rereads {
           if (found.get(input_id) === 'counted') continue;
           if (id === null ? twins.take(reading, accepts) : twins.find(reading, accepts))
             found.set(input_id, 'counted');
-          else if (!isCovered && repairIds === null) found.set(input_id, 'unknown');
+          else if (repairIds !== null) continue;
+          else if (!isCovered) found.set(input_id, 'unknown');
+          else if (this.windowOf(reading.event_time).endMs > this.closedThroughMs)
+            found.set(input_id, 'open');
         }
       }
     }

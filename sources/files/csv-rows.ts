@@ -14,6 +14,7 @@ export class CsvSplitter implements Splitter {
   constructor(
     private readonly layout: CsvLayout,
     private readonly headerLine: number,
+    private readonly isEvent: (line: InputRecord) => boolean = () => false,
   ) {
     this.blank = new RegExp(`^(?:[\\s${layout.delimiter}]|"")*$`);
   }
@@ -41,11 +42,22 @@ export class CsvSplitter implements Splitter {
       }
       if (count === undefined || count === 1) rows.push(line);
       else {
-        rows.push({ position: line.position, text: joined(lines.slice(index, index + count)) });
+        rows.push(this.rowOf(lines.slice(index, index + count)));
         index += count - 1;
       }
     }
     return rows;
+  }
+
+  /** Two stray quotes would make one cell of the rows between them. Neither reading is safe. */
+  private rowOf(lines: InputRecord[]): InputRecord {
+    const { delimiter, columns } = this.layout;
+    const [first, ...rest] = lines as [InputRecord, ...InputRecord[]];
+    const row = { position: first.position, text: joined(lines) };
+    const isWide = ({ text }: InputRecord) => text.split(delimiter).length >= columns.length;
+    if (!isWide(first) || !rest.filter(isWide).some(this.isEvent)) return row;
+    const message = `Lines ${first.position} to ${lines.at(-1)!.position} are one quoted cell that holds whole rows. Check them for stray quotes.`;
+    return { ...row, rejection: { reason: 'unreadable', message } };
   }
 
   private isOpen({ text, rejection }: InputRecord): boolean {

@@ -69,6 +69,8 @@ function utf8Decoder(onAnsi: () => void): Decoder {
     isJson ??= /^\s*[{[]/.test(bytes.toString('latin1', 0, 64));
     const whole = bytes.subarray(0, chunk ? wholeCharacters(bytes) : bytes.length);
     held = bytes.subarray(whole.length);
+    // The end of a file may be the first bytes of a character, which is no sign of Windows-1252.
+    if (!chunk && !isUtf8(whole)) encoding ??= 'utf8';
     if (isAscii(whole) || (encoding === 'utf8' && isUtf8(whole))) return decodeLine(whole);
     const lines = whole.toString('latin1').split('\n');
     return lines.map((line) => decodeLine(Buffer.from(line, 'latin1'))).join('\n');

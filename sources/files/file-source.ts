@@ -14,7 +14,7 @@ import { isWorthAThread, scanFile } from './read-ahead.js';
 import { FileReading, hasWork } from './read-on.js';
 import { checkFile } from './read.js';
 import { noteMissed, savedFiles, saveFiles } from './saved-files.js';
-import { mayStillGrow } from './tail.js';
+import { eventsIn, mayStillGrow } from './tail.js';
 
 type Signals = AsyncGenerator<Signal<InputBatch>>;
 
@@ -65,14 +65,17 @@ export class FileSource implements Source {
     this.keepsOpen = run.keepOpen;
     noteMissed(this.files, contract, run.newConsumers);
     const regular = paths.filter((_, index) => this.sizes[index] !== undefined);
-    for (const path of regular) await checkFile(path, contract, options.warn);
     await this.files.upgrade();
     this.bookmarks = [];
     for (const path of paths) {
       this.bookmarks.push(regular.includes(path) ? await this.files.bookmark(path) : undefined);
     }
-    if (run.isFinalised) return;
     const named = this.bookmarks.filter((bookmark) => bookmark !== undefined);
+    // A file that has been read need not have a field that the contract has gained since.
+    for (const { path } of named.filter((one) => !one.file || hasWork(one))) {
+      await checkFile(path, contract, options.warn);
+    }
+    if (run.isFinalised) return;
     const unread = await this.ends.plan(named, options.abandon ?? false);
     if (unread.length > 0 && !run.keepOpen) throw cannotFinalise(unread);
     if (unread.length > 0) options.warn?.(unreadText(unread));
@@ -87,7 +90,7 @@ export class FileSource implements Source {
     // A changed delay or idleAfter moves the watermark before any event does.
     yield { kind: 'quiet' };
     for (const value of ends.rejections()) yield { kind: 'element', value };
-    for (const path of ends.settled) yield* this.read(await files.bookmark(path), false);
+    for (const path of ends.settled) yield* this.read(await files.bookmark(path), () => false);
     const waits = this.keepsOpen && (options.mayGrow ?? true);
     let hasRead = ends.settled.length > 0;
     for (const [index, path] of this.paths.entries()) {
@@ -103,7 +106,8 @@ export class FileSource implements Source {
       ends.dequeue(planned);
       if (hasWork(bookmark)) {
         hasRead = true;
-        yield* this.read(bookmark, waits && mayStillGrow(path));
+        const mayWait = waits && mayStillGrow(path);
+        yield* this.read(bookmark, (tail) => mayWait && !this.hasSuccessor(index, tail));
       } else if (bookmark.file) {
         options.warn?.(`${path} is skipped: it was read as ${bookmark.file.sources[0]}.`);
       }
@@ -123,7 +127,14 @@ export class FileSource implements Source {
     return (this.bytesRead.inEarlierFiles + this.bytesRead.inThisFile) / this.totalBytes;
   }
 
-  private async *read(bookmark: Bookmark, waits: boolean): Signals {
+  /** A new file that begins after a last row shows that it is whole, and would make it late. */
+  private hasSuccessor(index: number, tail: MarkedBatch): boolean {
+    const endMs = eventsIn(tail, this.contract)[0]?.timeMs ?? Infinity;
+    const later = this.bookmarks.slice(index + 1);
+    return later.some((next) => next?.skip === 0 && (next.startMs ?? -Infinity) > endMs);
+  }
+
+  private async *read(bookmark: Bookmark, waits: (tail: MarkedBatch) => boolean): Signals {
     const { files, ends, options } = this;
     const { path, hasMore, tail } = bookmark;
     const isReplaced = !bookmark.file && [...files.all].some((known) => isAt(known, path));

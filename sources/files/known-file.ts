@@ -9,6 +9,8 @@ export interface KnownFile extends FileContent {
   lastPosition: number;
   /** Where it was last read, and its size there. Absent for a pipe, and once it is abandoned. */
   place?: { path: string; bytes: number };
+  /** How many of the last records that were read have no time, such as a row of totals. */
+  footer?: number;
   /** It is known to go on beyond what was read. */
   hasUnread: boolean;
   /** An unfinished record that follows what was read. */
@@ -53,7 +55,9 @@ export function progressOf({ marks, format1 }: KnownFile): number {
 }
 
 export function beginningOf(record: InputRecord): Beginning {
-  return { length: record.text.length, digest: digestOf(record) };
+  // It may have been cut inside a character.
+  const text = record.text.replace(/\ufffd$/, '');
+  return { length: text.length, digest: digestOf({ text }) };
 }
 
 export function isFinishedBy({ length, digest }: Beginning, { text }: InputRecord): boolean {

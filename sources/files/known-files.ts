@@ -3,10 +3,11 @@ import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import type { InputRecord } from '../../contract/input.js';
 import { batchesOf, bytesOf, isFile, nameOf } from './batches.js';
+import { CutCopies } from './cut-copies.js';
 import { upgradeFrom } from './format-1.js';
 import { isFinishedBy, progressOf, remember, type KnownFile } from './known-file.js';
 import { survey, type Likeness, type Survey } from './likeness.js';
-import { digestOf, START, type MarkedBatch } from './marks.js';
+import type { MarkedBatch } from './marks.js';
 import { eventsIn, isWellFormed } from './tail.js';
 
 /** What to do with a file that begins as one that was read, and then differs. */
@@ -31,6 +32,10 @@ export interface Bookmark {
   skip: number;
   /** Their checksum, unless they are allowed to differ. */
   crc?: number;
+  /** They differ, and the user has said to go on from there. */
+  isEdited?: boolean;
+  /** The time of its first event. */
+  startMs?: number;
   /** It is an older copy, with nothing after those. */
   isBehind: boolean;
   /** Whether finished records follow them. */
@@ -45,12 +50,13 @@ export class KnownFiles {
   /** Those that differ from the last checkpoint. */
   readonly unsaved = new Set<KnownFile>();
   private readonly names = new Set<string>();
-  private readonly firstRecords = new Map<string, InputRecord | undefined>();
+  readonly cutCopies: CutCopies;
 
   constructor(
     readonly options: Recognition,
     saved: Iterable<KnownFile> = [],
   ) {
+    this.cutCopies = new CutCopies(options.contract, options.paths, this.all);
     for (const file of saved) {
       this.all.add(file);
       for (const source of file.sources) this.names.add(source);
@@ -88,20 +94,29 @@ export class KnownFiles {
   /** Finds what has been read of a file. It refuses one that may repeat events unnoticed. */
   async bookmark(path: string, changedFiles = this.options.changedFiles): Promise<Bookmark> {
     const found = await survey(path, this.options.contract, this.all);
-    const closest = found.likenesses[0] ?? (await this.cutFrom(found));
-    if (closest?.kind === 'shorter') await this.prove(closest);
-    const { first, records, tail } = found;
+    const closest = await this.cutCopies.closestTo(found);
+    if (closest?.kind === 'shorter' && !endsInRow(found)) await this.prove(closest);
+    const { first, records, tail, startMs } = found;
     const from = (file: KnownFile | undefined, skip: number, crc?: number): Bookmark => {
       const isBehind = file !== undefined && skip < progressOf(file);
-      const next = !isBehind && tail?.start.records === skip ? tail : undefined;
-      return { path, first, file, skip, crc, isBehind, hasMore: records > skip, tail: next };
+      const rest = {
+        hasMore: records > skip,
+        tail: tail?.start.records === skip ? tail : undefined,
+      };
+      const start = { path, first, startMs, file, skip, crc, isBehind };
+      return { ...start, ...(isBehind ? { hasMore: false } : rest) };
     };
     const begun = this.onlyBegunAt(path);
     if (!closest) return from(begun, 0);
     if (begun) this.retire(begun, first!);
     const { file, kind, shared } = closest;
     if (kind === 'continues' || kind === 'older') return from(file, shared.records, shared.crc);
-    if (changedFiles === 'continue') return from(file, Math.min(records, progressOf(file)));
+    if (changedFiles === 'continue') {
+      // An export that is made again has new rows where its footer stood.
+      const skip = Math.max(1, progressOf(file) - (file.footer ?? 0));
+      if (records < skip) return from(file, records);
+      return { ...from(undefined, skip), file, isEdited: true };
+    }
     if (changedFiles === 'new') return from(undefined, 0);
     if (kind === 'outgrown') throw outgrown(path);
     if (!(await this.hasIds(path))) throw changed(path, closest);
@@ -121,25 +136,6 @@ export class KnownFiles {
     this.unsaved.add(begun);
   }
 
-  /** A copy made in the middle of its first record has no checksum in common with its original. */
-  private async cutFrom({ tail, records }: Survey<KnownFile>) {
-    const { contract, paths } = this.options;
-    if (!tail || records > 0 || !isWellFormed(tail.records[0]!, tail.layout)) return undefined;
-    const known = [...this.all];
-    for (const path of new Set([...paths, ...known.flatMap(({ place }) => place?.path ?? [])])) {
-      if (!this.firstRecords.has(path) && isFile(path)) {
-        const found = await survey(path, contract, []).catch(() => undefined);
-        this.firstRecords.set(path, found?.first);
-      }
-      const whole = this.firstRecords.get(path);
-      if (!whole?.text.startsWith(tail.records[0]!.text)) continue;
-      const digest = digestOf(whole);
-      const file = known.find(({ head }) => head === digest);
-      if (file) return { file, kind: 'older', shared: START } as Likeness<KnownFile>;
-    }
-    return undefined;
-  }
-
   /** A file that holds both shows that the shorter is the start of the longer. */
   private async prove(likeness: Likeness<KnownFile>): Promise<void> {
     const { file, shared } = likeness;
@@ -155,11 +151,16 @@ export class KnownFiles {
 
   private async hasIds(path: string): Promise<boolean> {
     const { contract } = this.options;
+    if (contract.events.id.length === 0) return false;
     for await (const batch of batchesOf(bytesOf(path), path, { contract })) {
       if (eventsIn(batch, contract).some(({ id }) => id === null)) return false;
     }
     return true;
   }
+}
+
+function endsInRow({ tail }: Survey<KnownFile>): boolean {
+  return tail !== undefined && isWellFormed(tail.records[0]!, tail.layout);
 }
 
 function outgrown(path: string): UsageError {
@@ -171,6 +172,6 @@ function outgrown(path: string): UsageError {
 function changed(path: string, { file, kind }: Likeness<KnownFile>): UsageError {
   const then = kind === 'shorter' ? 'is shorter' : 'then differs';
   return new UsageError(
-    `${path} begins like ${file.sources[0]}, which was read as far as record ${progressOf(file)}, and ${then}. Events without an id would count twice. If it is a copy, leave it out. If it is that file, edited, add --changed-files continue to read on from there. If it is another file, add --changed-files new to read all of it.`,
+    `${path} begins like ${file.sources[0]}, which was read as far as record ${progressOf(file)}, and ${then}. Events without an id would count twice. If it is a copy, leave it out. If it is that file, edited with no earlier record added or removed, add --changed-files continue to read on from there. If it is another file, add --changed-files new to read all of it.`,
   );
 }

@@ -4,7 +4,7 @@ import { batchesOf, bytesOf } from './batches.js';
 import type { FileContent } from './known-file.js';
 import { digestOf, markAfter, marked, markIn, sliceOf, START } from './marks.js';
 import type { Mark, MarkedBatch } from './marks.js';
-import { eventsIn, readsTheSame } from './tail.js';
+import { eventsIn, hasTime, readsTheSame } from './tail.js';
 
 /** How a file on disk stands to one that was read. */
 export interface Likeness<File> {
@@ -29,6 +29,10 @@ export interface Survey<File> {
   records: number;
   /** Its unfinished end, if the survey got that far. */
   tail?: MarkedBatch;
+  /** Its last record, if no line ending closes it and the survey got that far. */
+  last?: MarkedBatch;
+  /** The time of its first event. */
+  startMs?: number;
 }
 
 /** Different files may share this many lines that are not events, such as a row of units. */
@@ -53,9 +57,13 @@ export async function survey<File extends FileContent>(
       comparisons = relatives.map((file) => new Comparison(file, contract));
     }
     for (let at = batch.start.records; at < Math.min(firstEvent, batch.end.records); at++) {
-      if (eventsIn(sliceOf(batch, at, at + 1), contract).length > 0) firstEvent = at + 1;
+      const record = sliceOf(batch, at, at + 1);
+      if (!hasTime(record.records[0]!, batch.layout, contract)) continue;
+      firstEvent = at + 1;
+      found.startMs = eventsIn(record, contract)[0]?.timeMs ?? undefined;
     }
     for (const comparison of comparisons) comparison.read(batch);
+    if (batch.ending) found.last = batch;
     if (batch.ending === 'unfinished') found.tail = batch;
     else finished = batch.end;
     if (finished !== START && comparisons.every((one) => one.isSettledAt(finished, firstEvent)))
@@ -63,10 +71,16 @@ export async function survey<File extends FileContent>(
   }
   found.records = finished.records;
   const mayDiffer = (kind: string) => kind === 'changed' || (kind === 'older' && found.tail);
+  const sharesEvent = ({ shared }: Likeness<File>) => shared.records >= firstEvent;
   found.likenesses = (comparisons ?? [])
     .map((comparison) => comparison.likeness(finished))
-    .filter(({ kind, shared }) => !mayDiffer(kind) || shared.records >= firstEvent)
-    .sort((a, b) => doubtOf(a) - doubtOf(b) || b.shared.records - a.shared.records);
+    .filter((one) => !mayDiffer(one.kind) || sharesEvent(one))
+    .sort(
+      (a, b) =>
+        Number(sharesEvent(b)) - Number(sharesEvent(a)) ||
+        doubtOf(a) - doubtOf(b) ||
+        b.shared.records - a.shared.records,
+    );
   return found;
 }
 

@@ -137,9 +137,9 @@ function begins(queued: QueuedFile, first: InputRecord | undefined): boolean {
   return first !== undefined && isFinishedBy(queued.first, first);
 }
 
-function takesItsFileOn({ file, isBehind, hasMore, tail }: Bookmark): boolean {
+function takesItsFileOn({ file, isBehind, isEdited, hasMore, tail }: Bookmark): boolean {
   if (!file || isBehind) return false;
-  if (hasMore || (tail && isNews(tail, file))) return true;
+  if (hasMore || isEdited || (tail && isNews(tail, file))) return true;
   // A run can stop between a file's last record and its end, and the file can then be renamed.
   return !file.tail?.isWaiting && !isFile(file.place?.path ?? '');
 }

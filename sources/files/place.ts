@@ -1,7 +1,7 @@
 // Where a known file was last seen, which is where to look for what a command does not name.
 import { resolve } from 'node:path';
 import { isFile, sizeOf } from './batches.js';
-import type { KnownFile } from './known-file.js';
+import { beginningOf, type KnownFile } from './known-file.js';
 import type { KnownFiles } from './known-files.js';
 import { survey } from './likeness.js';
 import { isNews } from './read-on.js';
@@ -24,7 +24,9 @@ export async function atItsPlace(file: KnownFile, { options }: KnownFiles) {
   if (found.records > (shared?.records ?? 0)) return 'grown';
   const end = found.tail?.start.records === (shared?.records ?? 0) ? found.tail : undefined;
   if (!end || !isNews(end, file)) return 'read';
-  return tail?.isWaiting && tail.length === end.records[0]!.text.length ? 'waiting' : 'grown';
+  return tail?.isWaiting && tail.length === beginningOf(end.records[0]!).length
+    ? 'waiting'
+    : 'grown';
 }
 
 /** False, and the place stays, if the copy there holds more than has been read. */

@@ -1,24 +1,31 @@
 import { RunError } from '../../contract/errors.js';
-import { JSON_LAYOUT, MAX_KEY_BYTES, type InputBatch } from '../../contract/input.js';
+import {
+  JSON_LAYOUT,
+  MAX_KEY_BYTES,
+  type InputBatch,
+  type InputRecord,
+} from '../../contract/input.js';
 import { detached } from '../../contract/text.js';
 import { advance, beginningOf, isFinishedBy, progressOf, remember } from './known-file.js';
 import type { KnownFile, Tail } from './known-file.js';
 import type { Bookmark, KnownFiles } from './known-files.js';
 import { digestOf, markIn, sliceOf, type Mark, type MarkedBatch } from './marks.js';
-import { isWellFormed } from './tail.js';
+import { hasTime, isWellFormed } from './tail.js';
 
 /** Whether a file has anything for the run to do, from its bookmark on. */
-export function hasWork({ file, skip, hasMore, tail }: Bookmark): boolean {
-  if (hasMore || file?.missed.some(({ from }) => from < skip)) return true;
+export function hasWork({ file, skip, hasMore, tail, isEdited }: Bookmark): boolean {
+  if (hasMore || isEdited || file?.missed.some(({ from }) => from < skip)) return true;
   return tail !== undefined && (!file || isNews(tail, file));
 }
 
-/** Whether an unfinished record is neither rejected already, nor a shorter copy of the known one. */
-export function isNews({ records }: MarkedBatch, { tail, lastPosition }: KnownFile): boolean {
-  const { length } = records[0]!.text;
-  if (!tail || length !== tail.length) return length > (tail?.length ?? 0);
+/** Whether an unfinished record is neither a rejected fragment, nor a shorter copy of the known one. */
+export function isNews({ records, layout }: MarkedBatch, known: KnownFile): boolean {
+  const { tail, lastPosition } = known;
+  const { length, digest } = beginningOf(records[0]!);
+  if (!tail) return true;
+  if (length !== tail.length) return length > tail.length;
   const isRejected = !tail.isWaiting && (records.at(-1)!.position as number) <= lastPosition;
-  return !isRejected || digestOf(records[0]!) !== tail.digest;
+  return !isRejected || digest !== tail.digest || isWellFormed(records[0]!, layout);
 }
 
 /** Hands on what is new in a file. At each batch, the known file says how far that has got. */
@@ -30,13 +37,13 @@ export class FileReading {
     private readonly files: KnownFiles,
     private readonly bookmark: Bookmark,
     /** Whether an unfinished last record waits for the rest. */
-    private readonly waits: boolean,
+    private readonly waits: (tail: MarkedBatch) => boolean,
   ) {
     this.file = bookmark.file ?? files.meet(bookmark.path);
   }
 
   async *of(batches: AsyncIterable<MarkedBatch>): AsyncGenerator<InputBatch> {
-    const { path, skip, isBehind } = this.bookmark;
+    const { path, first, skip, isBehind } = this.bookmark;
     let count = 0;
     for await (const batch of batches) {
       if (count < skip && batch.end.records >= skip) this.arrive(markIn(batch, skip));
@@ -45,21 +52,25 @@ export class FileReading {
       if (count < skip) continue;
       if (isBehind) return;
       const rest = count === skip ? undefined : sliceOf(batch, skip);
-      if (rest?.records.length) yield* this.take(rest);
+      if (!rest?.records.length) continue;
+      const waits =
+        rest.ending === 'unfinished' &&
+        (this.waits(rest) || (await this.files.cutCopies.isFinishedLater(path, first!, rest)));
+      yield* this.take(rest, waits);
     }
     if (count < skip) throw replaced(path);
   }
 
   /** The records that were read before may have changed in ways that the bookmark allows. */
   private arrive(own: Mark): void {
-    const { path, first, crc = own.crc, isBehind } = this.bookmark;
+    const { path, first, crc = own.crc, isBehind, isEdited } = this.bookmark;
     const { file } = this;
     if (own.crc !== crc) throw replaced(path);
     if (isBehind || own.crc === file.marks.at(-1)!.crc) return;
     file.head = digestOf(first!);
     this.files.unsaved.add(file);
     // After an edit, no earlier mark is known to hold.
-    if (this.bookmark.crc === undefined) file.marks = file.marks.slice(0, 1);
+    if (isEdited) Object.assign(file, { marks: file.marks.slice(0, 1), footer: 0 });
     remember(file, own);
   }
 
@@ -75,7 +86,7 @@ export class FileReading {
     }
   }
 
-  private *take(batch: MarkedBatch): Generator<InputBatch> {
+  private *take(batch: MarkedBatch, waits: boolean): Generator<InputBatch> {
     const { file, files } = this;
     const { path } = this.bookmark;
     const isUnfinished = batch.ending === 'unfinished';
@@ -84,7 +95,7 @@ export class FileReading {
       yield giveUp(files, file, path, `${path} went on without finishing this record.`);
     }
     files.unsaved.add(file);
-    if (isUnfinished && this.waits) {
+    if (waits) {
       file.tail = this.tailOf(batch, true);
       return files.options.warn?.(
         `the last record of ${path} has no end yet, and waits for the rest. If the file is complete, end it with a line break, or leave it out of the next run.`,
@@ -93,13 +104,21 @@ export class FileReading {
     // A fragment that no repair could count is not progress: should it be finished, it is read again.
     if (isUnfinished && !batch.records.some((record) => isWellFormed(record, batch.layout))) {
       file.tail = this.tailOf(batch, false);
+      batch = { ...batch, records: batch.records.map(asFragment), scan: undefined };
     } else {
       if (progressOf(file) === 0) file.head = digestOf(batch.records[0]!);
       advance(file, batch, !this.hasAdvanced);
       this.hasAdvanced = true;
+      this.noteFooter(batch);
       file.tail = undefined;
     }
     yield placed(files, file, path, batch);
+  }
+
+  private noteFooter({ records, layout }: MarkedBatch): void {
+    const { contract } = this.files.options;
+    const at = records.findLastIndex((record) => hasTime(record, layout, contract));
+    this.file.footer = records.length - 1 - at + (at < 0 ? (this.file.footer ?? 0) : 0);
   }
 
   private tailOf({ layout, records: [record] }: MarkedBatch, isWaiting: boolean): Tail {
@@ -113,6 +132,12 @@ export class FileReading {
       isWaiting,
     };
   }
+}
+
+/** Its stored payload may parse, though its bytes did not, and a repair must not count it. */
+function asFragment(record: InputRecord): InputRecord {
+  if (record.rejection?.reason !== 'unreadable') return record;
+  return { ...record, rejection: { ...record.rejection, reason: 'incomplete' } };
 }
 
 /** A rejected row for input that is known of and will not come: a file's waiting record, or its rest. */

@@ -35,7 +35,7 @@ export async function* readOnce(options: ReadOnce): AsyncGenerator<InputBatch> {
     if (limit <= bookmark.skip) continue;
     const batches = marked(batchesOf(bytesOf(path), path, { contract, warn }));
     const waits = isOpen && limit === Infinity && mayStillGrow(path);
-    yield* new FileReading(files, bookmark, waits).of(upTo(limit, batches));
+    yield* new FileReading(files, bookmark, () => waits).of(upTo(limit, batches));
   }
 }
 

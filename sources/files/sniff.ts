@@ -1,10 +1,17 @@
 import { fieldsOf, measuredFields, type Contract } from '../../contract/contract.js';
 import { columnIndex, splitRow } from '../../contract/csv.js';
 import { UsageError } from '../../contract/errors.js';
-import { JSON_LAYOUT, type CsvLayout, type Layout } from '../../contract/input.js';
+import {
+  JSON_LAYOUT,
+  type CsvLayout,
+  type InputRecord,
+  type Layout,
+} from '../../contract/input.js';
+import { AMBIGUOUS } from '../../transforms/parse/measure-value.js';
 import { CsvSplitter } from './csv-rows.js';
 import { JsonValueSplitter } from './json-values.js';
 import { LineSplitter, type Splitter } from './lines.js';
+import { eventsIn } from './tail.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_WITHIN_LINES = 50;
@@ -50,7 +57,10 @@ export function sniff(
   }
   const { layout, line } = header;
   if (contract) layout.decimal = decimalMark(layout, lines.slice(line), name, contract);
-  return { layout, splitter: new CsvSplitter(layout, line) };
+  const isEvent =
+    contract &&
+    ((row: InputRecord) => eventsIn({ source: name, layout, records: [row] }, contract).length > 0);
+  return { layout, splitter: new CsvSplitter(layout, line, isEvent) };
 }
 
 function findHeader(lines: string[], contract?: Contract) {
@@ -67,7 +77,7 @@ function findHeader(lines: string[], contract?: Contract) {
   return best && best.width > 0 ? best : undefined;
 }
 
-/** `1,234` and `1.234` could each be either; any other number with a mark shows which it is. */
+/** Any number with a mark that is not ambiguous shows which it is. */
 function decimalMark(layout: CsvLayout, rows: string[], name: string, contract: Contract) {
   if (contract.events.decimal) return contract.events.decimal;
   const fields = contract.consumers.flatMap(measuredFields);
@@ -76,9 +86,8 @@ function decimalMark(layout: CsvLayout, rows: string[], name: string, contract: 
     .map((row) => splitRow(row, layout.delimiter) ?? [])
     .flatMap((cells) => columns.map((column) => cells[column] ?? ''))
     .filter((cell) => /^[+-]?\d[\d'’ \u00a0\u202f]*([.,]\d+)+$/.test(cell));
-  const ambiguous = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
   const marks = numbers
-    .filter((number) => !ambiguous.test(number))
+    .filter((number) => !AMBIGUOUS.test(number))
     .map((number) => (/,\d+$/.test(number) === /([.,])\d+\1/.test(number) ? 'point' : 'comma'));
   const commas = marks.filter((mark) => mark === 'comma').length;
   if (marks.length > 0) return commas * 2 > marks.length ? 'comma' : 'point';

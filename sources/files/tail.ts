@@ -22,6 +22,12 @@ export function eventsIn(batch: InputBatch, contract: Contract): ParsedEvent[] {
   return events;
 }
 
+/** False for a row of units or of totals. A time that is only written another way has digits. */
+export function hasTime({ text }: InputRecord, layout: Layout, { events }: Contract): boolean {
+  const fields = fieldReader(layout, [events.time])(text);
+  return Array.isArray(fields) && /\d/.test(fields[0] ?? '');
+}
+
 /** Sorts what a splitter held at the end of a file into what is settled and what may change. */
 export function endOfFile(
   held: InputBatch,

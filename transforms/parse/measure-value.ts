@@ -8,6 +8,16 @@ const GROUPED = {
   comma: /^[+-]?[1-9]\d{0,2}(?:[.'’ \u00a0\u202f]\d{3})+(?:,\d+)?$/,
 };
 
+/** `1,234` and `1.234` could each be a decimal or a number of thousands. */
+export const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
+
+/** For a file whose first rows did not show its decimal mark. */
+export function ambiguity(field: string, text: FieldValue | null): Rejection | undefined {
+  if (!text || !AMBIGUOUS.test(text)) return undefined;
+  const message = `${field} ${quoted(text)} could be a decimal or a number of thousands. Set events.decimal to point or comma.`;
+  return { reason: 'invalid_measure', message };
+}
+
 /** A measured field's number; null if it is empty. `mark` is the decimal mark, where it is known. */
 export function measureValue(
   field: string,

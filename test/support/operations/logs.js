@@ -35,10 +35,10 @@ export class Logs {
 
   tear(share) {
     this.finishLine();
-    const line = this.#nextLine('usual');
+    const line = Buffer.from(this.#nextLine('usual'));
     const cut = 1 + Math.floor(share * (line.length - 2));
-    appendFileSync(this.live, line.slice(0, cut));
-    this.#torn = { event: this.events.at(-1), rest: line.slice(cut) };
+    appendFileSync(this.live, line.subarray(0, cut));
+    this.#torn = { event: this.events.at(-1), rest: line.subarray(cut) };
   }
 
   finishLine(path = this.live) {
@@ -94,7 +94,7 @@ export class Logs {
       k: 'ab'[number % 2],
       other: 'x',
       v: `1${'0'.repeat(digit)}`,
-      note: kind === 'noteless' ? '' : 'some words',
+      note: kind === 'noteless' ? '' : 'crème 日本',
     };
     this.events.push({ ...fields, window, startMs, digit });
     return `${this.format === 'csv' ? Object.values(fields) : JSON.stringify(fields)}\n`;

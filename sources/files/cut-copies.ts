@@ -1,0 +1,64 @@
+import type { Contract } from '../../contract/contract.js';
+import type { InputRecord } from '../../contract/input.js';
+import { batchesOf, bytesOf, isFile } from './batches.js';
+import { beginningOf, isFinishedBy, type KnownFile } from './known-file.js';
+import { survey, type Likeness, type Survey } from './likeness.js';
+import { marked, sliceOf, type MarkedBatch } from './marks.js';
+import { isWellFormed } from './tail.js';
+
+/** No checksum tells a row that was copied half-written from another row. Its original does. */
+export class CutCopies {
+  private readonly firstRecords = new Map<string, InputRecord | undefined>();
+
+  constructor(
+    private readonly contract: Contract,
+    private readonly named: readonly string[],
+    private readonly known: ReadonlySet<KnownFile>,
+  ) {}
+
+  /** The closest likeness of a file, once a doubtful last row has been looked up. */
+  async closestTo(found: Survey<KnownFile>): Promise<Likeness<KnownFile> | undefined> {
+    const { first, last, tail, likenesses } = found;
+    const [closest] = likenesses;
+    const isProven = ['continues', 'outgrown', !tail && 'older'].includes(closest?.kind ?? '');
+    if (!last || isProven || !isWellFormed(last.records[0]!, last.layout)) return closest;
+    const places = [...this.known].flatMap(({ place }) => place?.path ?? []);
+    for (const path of new Set([...this.named, ...places])) {
+      if (!(await this.finishes(path, first!, last))) continue;
+      const [its] = (await survey(path, this.contract, this.known)).likenesses;
+      if (its?.kind !== 'continues' || its.shared.records <= last.start.records) continue;
+      return { file: its.file, kind: 'older', shared: last.start };
+    }
+    return closest?.kind === 'older' ? { ...closest, kind: 'changed' } : closest;
+  }
+
+  /** Whether a file that is named after this one has its last row too, and perhaps more of it. */
+  async isFinishedLater(path: string, first: InputRecord, last: MarkedBatch): Promise<boolean> {
+    const at = this.named.lastIndexOf(path);
+    if (at < 0 || !isWellFormed(last.records[0]!, last.layout)) return false;
+    for (const later of this.named.slice(at + 1)) {
+      if (await this.finishes(later, first, last)) return true;
+    }
+    return false;
+  }
+
+  private async firstRecordOf(path: string): Promise<InputRecord | undefined> {
+    if (!this.firstRecords.has(path) && isFile(path)) {
+      // What is in a known file's place may by now be anything.
+      const found = await survey(path, this.contract, []).catch(() => undefined);
+      this.firstRecords.set(path, found?.first);
+    }
+    return this.firstRecords.get(path);
+  }
+
+  private async finishes(path: string, first: InputRecord, { start, records }: MarkedBatch) {
+    const itsFirst = await this.firstRecordOf(path);
+    if (!itsFirst || !isFinishedBy(beginningOf(first), itsFirst)) return false;
+    for await (const batch of marked(batchesOf(bytesOf(path), path, { contract: this.contract }))) {
+      if (batch.end.records <= start.records) continue;
+      const own = sliceOf(batch, start.records, start.records + 1);
+      return own.start.crc === start.crc && isFinishedBy(beginningOf(records[0]!), own.records[0]!);
+    }
+    return false;
+  }
+}
