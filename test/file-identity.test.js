@@ -330,6 +330,14 @@ describe('a run is not finalised while it knows of unread input', () => {
     }
   }
 
+  test('a file that it stopped at the end of is not unread once it is rotated', async (t) => {
+    const f = folder(t, { main: { tooLate: 'fail' } });
+    await f.read([f.write('a', LATE.replace(/.*\n$/, ''))]);
+    f.move('a', 'a.1');
+    await f.finish(['a.1', f.write('a', NEXT)]);
+    assert.equal(await f.total(), 10_011);
+  });
+
   test('a file that it never reached is still known when its torn first record has grown', async (t) => {
     const f = folder(t, { main: { tooLate: 'fail' } });
     await f.read([f.write('first', LATE), f.write('a', NEXT.slice(0, 9))]);

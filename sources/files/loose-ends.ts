@@ -33,10 +33,13 @@ export class LooseEnds {
   async plan(named: Bookmark[], abandons: boolean): Promise<string[]> {
     const { files } = this;
     const inHand = new Set(named.filter(takesItsFileOn).map(({ file }) => file));
+    const met = new Set(named.filter(({ isBehind }) => !isBehind).map(({ file }) => file));
     const unread: KnownFile[] = [];
     for (const file of files.all) {
       const there = inHand.has(file) ? 'named' : await atItsPlace(file, files);
-      if (there === 'grown' || (there === 'absent' && file.hasUnread)) unread.push(file);
+      // A run can stop between a file's last record and its end, and the file can then be renamed.
+      const isLost = there === 'absent' && file.hasUnread && !met.has(file);
+      if (there === 'grown' || isLost) unread.push(file);
       else if (there !== 'named') this.planTail(file, there === 'waiting');
       this.setUnread(file, unread.at(-1) === file);
     }
@@ -139,7 +142,5 @@ function begins(queued: QueuedFile, first: InputRecord | undefined): boolean {
 
 function takesItsFileOn({ file, isBehind, isEdited, hasMore, tail }: Bookmark): boolean {
   if (!file || isBehind) return false;
-  if (hasMore || isEdited || (tail && isNews(tail, file))) return true;
-  // A run can stop between a file's last record and its end, and the file can then be renamed.
-  return !file.tail?.isWaiting && !isFile(file.place?.path ?? '');
+  return hasMore || isEdited === true || (tail !== undefined && isNews(tail, file));
 }
