@@ -57,7 +57,7 @@ const describeTable = (table) => rest('GET', `${store.dataset.dataset}/tables/${
 
 test('tables are labelled, and the ledger expires by partition', async () => {
   const ledger = await describeTable('ledger');
-  assert.equal(ledger.labels.latemark_format, '1');
+  assert.equal(ledger.labels.latemark_format, '2');
   assert.equal(Number(ledger.timePartitioning.expirationMs), 31 * DAY_MS);
   assert.equal((await describeTable('dead_letters')).timePartitioning?.expirationMs, undefined);
 });

@@ -71,7 +71,7 @@ test('a file that grows, even in mid-line, gives the rows of the whole file', as
   const space = withCalmRun(t, 3000);
   const whole = readFileSync(join(space.dir, 'events.jsonl'));
   space.write('events.jsonl', whole.subarray(0, 100_003));
-  assert.match(space.ok([...RUN, '--keep-open']).stderr, /not whole/);
+  assert.match(space.ok([...RUN, '--keep-open']).stderr, /has no end yet/);
   appendFileSync(join(space.dir, 'events.jsonl'), whole.subarray(100_003));
   space.ok([...RUN, '--keep-open']);
   assert.match(space.ok([...RUN, '--keep-open']).stdout, /Nothing changed/);

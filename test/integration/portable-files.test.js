@@ -1,15 +1,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { connect } from '../../dist/sinks/local/sqlite.js';
 import { batchTotals, shownTotals } from '../support/batch-totals.js';
-import { jsonLines, ROOT, workspace } from '../support/cli.js';
+import { ROOT, workspace } from '../support/cli.js';
 import { pick } from '../support/run.js';
 import { onRunner, startBeside, workersOf } from './portable.js';
 import { startFlink } from './servers/flink.js';
@@ -108,20 +107,26 @@ function fileRuns(start) {
   });
 
   test("a bundle's error reaches the user", async (t) => {
-    const space = workspace(t);
-    space.write('contract.json', {
-      events: { time: 't', timeFormat: 'seconds' },
-      consumers: { all: { window: '1h' } },
-    });
-    // The check before the job reads only the start of a file.
-    const events = Array.from({ length: 2000 }, (_, t) => ({
-      t,
-      pad: randomBytes(1000).toString('hex'),
-    }));
-    space.write('events.jsonl', gzipSync(jsonLines(events)).subarray(0, -100));
+    const space = await withEvents(t, 100);
+    space.ok(['run', 'contract.json', '--input', 'events.jsonl']);
+    // Only the workers write the ledger.
+    const database = connect(join(space.dir, 'latemark.db'));
+    database.exec(
+      "CREATE TRIGGER refuse BEFORE INSERT ON ledger_blocks BEGIN SELECT RAISE(ABORT, 'no room'); END",
+    );
+    database.close();
+    const { status, stderr } = await startRun(runner.server, space, '--fresh').done;
+    assert.equal(status, 1);
+    assert.match(stderr, /ended as FAILED.*no room/s);
+  });
+
+  test('a file that is damaged at its end is refused before the job', async (t) => {
+    const space = await withEvents(t, 20_000);
+    const whole = gzipSync(readFileSync(join(space.dir, 'events.jsonl')));
+    space.write('events.jsonl', whole.subarray(0, -100));
     const { status, stderr } = await startRun(runner.server, space).done;
     assert.equal(status, 1);
-    assert.match(stderr, /ended as FAILED.*unfinished gzip file/s);
+    assert.match(stderr, /^latemark: events\.jsonl is a damaged or unfinished gzip file/);
   });
   return runner;
 }

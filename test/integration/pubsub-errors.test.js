@@ -60,8 +60,9 @@ describe('a failure of Pub/Sub names its fix', { concurrency: 2 }, () => {
       };
       const flags = hasEmulator ? [] : ['--pubsub-endpoint', endpoint];
       const ended = await start([...args, ...flags], { cwd: dir, env }).ended;
-      assert.match(ended.stderr, fix);
-      assert.equal(ended.stderr.trim().split('\n').length, 1);
+      const message = ended.stderr.replace(/^Watermarks wait .*\n/, '').trim();
+      assert.match(message, fix);
+      assert.equal(message.split('\n').length, 1, message);
       assert.equal(ended.status, exit);
     });
   }
