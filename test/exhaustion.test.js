@@ -29,31 +29,35 @@ test('a full heap names the limit to raise', (t) => {
   assert.match(stderr, /heap of 100 MiB.*--max-old-space-size=200/);
 });
 
-/** Ways to damage a store, each given the open database and the file's path. */
-const DAMAGE = {
-  'a page of zeros'(database, path) {
-    const page = database
-      .prepare("SELECT rootpage FROM sqlite_schema WHERE name = 'checkpoint_state'")
-      .pluck()
-      .get();
-    const size = database.prepare('PRAGMA page_size').pluck().get();
-    const file = openSync(path, 'r+');
-    writeSync(file, Buffer.alloc(size), 0, size, (page - 1) * size);
-    closeSync(file);
-  },
-  'values that cannot be decoded': (database) =>
-    database.exec('UPDATE checkpoint_state SET value = substr(value, 2)'),
+const zeroing = (table) => (database, path) => {
+  const rootOf = database.prepare('SELECT rootpage FROM sqlite_schema WHERE name = ?').pluck();
+  const page = rootOf.get(table);
+  const size = database.prepare('PRAGMA page_size').pluck().get();
+  const file = openSync(path, 'r+');
+  writeSync(file, Buffer.alloc(size), 0, size, (page - 1) * size);
+  closeSync(file);
 };
 
-for (const [what, damage] of Object.entries(DAMAGE)) {
+/** Ways to damage a store, and the command that meets the damage if a run does not. */
+const DAMAGE = [
+  ['a page of zeros in its checkpoint', zeroing('checkpoint_state')],
+  ['a page of zeros in its results', zeroing('panes_sales'), ['show', 'results']],
+  ['a page of zeros in its ledger', zeroing('ledger_blocks'), ['audit']],
+  [
+    'values that cannot be decoded',
+    (database) => database.exec('UPDATE checkpoint_state SET value = substr(value, 2)'),
+  ],
+];
+
+for (const [what, damage, report] of DAMAGE) {
   test(`a store with ${what} is named, with the way on`, (t) => {
     const { dir, ok, run, write } = workspace(t);
     const args = ['run', write('c.json', CONTRACT), '--input', write('a.jsonl', keys(2))];
-    ok([...args, '--keep-open']);
+    ok(report ? args : [...args, '--keep-open']);
     const database = connect(join(dir, 'latemark.db'));
     damage(database, join(dir, 'latemark.db'));
     disconnect(database);
-    const { status, stderr } = run(args);
+    const { status, stderr } = run(report ?? args);
     assert.equal(status, 1);
     assert.match(stderr, /latemark.db is damaged.*backup/);
   });

@@ -26,10 +26,22 @@ export function disconnect(database: Database): void {
   database.close();
 }
 
+/** From `all` and `iterate`, the driver gives only SQLite's message for a code. */
+const CODES_BY_MESSAGE = new Map([
+  ['attempt to write a readonly database', 'SQLITE_READONLY'],
+  ['database disk image is malformed', 'SQLITE_CORRUPT'],
+  ['database is locked', 'SQLITE_BUSY'],
+  ['database or disk is full', 'SQLITE_FULL'],
+  ['disk I/O error', 'SQLITE_IOERR'],
+  ['file is not a database', 'SQLITE_NOTADB'],
+  ['unable to open database file', 'SQLITE_CANTOPEN'],
+]);
+
 /** Such as `SQLITE_BUSY`. Undefined for an error that is not SQLite's. */
 export function sqliteCodeOf(error: unknown): string | undefined {
-  const hasCode = error instanceof Error && 'sqliteCodeName' in error;
-  return hasCode ? String(error.sqliteCodeName) : undefined;
+  if (!(error instanceof Error)) return undefined;
+  if ('sqliteCodeName' in error) return String(error.sqliteCodeName);
+  return CODES_BY_MESSAGE.get(error.message);
 }
 
 export function quote(identifier: string): string {
