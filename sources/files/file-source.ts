@@ -108,7 +108,7 @@ export class FileSource implements Source {
         hasRead = true;
         const mayWait = waits && mayStillGrow(path);
         yield* this.read(bookmark, (tail) => mayWait && !this.hasSuccessor(index, tail));
-      } else if (bookmark.file) {
+      } else if (bookmark.file && bookmark.file.sources[0] !== path) {
         options.warn?.(`${path} is skipped: it was read as ${bookmark.file.sources[0]}.`);
       }
       const inEarlierFiles = this.bytesRead.inEarlierFiles + this.sizes[index]!;
