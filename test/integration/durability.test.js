@@ -93,10 +93,9 @@ test('a full disk stops the run with a clear message, and it resumes', async (t)
   for (const kilobytes of [4, 200, 1200, 1800]) {
     const { status, stderr } = runOnSmallDisk(RUN, { cwd: space.dir, kilobytes });
     assert.equal(status, 1, stderr);
-    assert.match(
-      stderr,
-      /latemark: Cannot write to latemark\.db: the disk is full.*to resume\.\n$/,
-    );
+    assert.match(stderr, /latemark: Cannot write to latemark\.db: the disk is full.*Free some/);
+    // On the smallest disk the store is never made.
+    if (kilobytes > 4) assert.match(stderr, /resumes from it\.\n$/);
     counts.push(await received(space));
   }
   assert.ok(counts.at(-1) > 0, 'the disk filled in mid-run');

@@ -23,7 +23,7 @@ test('a large file survives a full disk, kill -9 and SIGINT', async (t) => {
   assert.equal(full.status, 1, full.stderr);
   assert.match(
     full.stderr,
-    /latemark: Cannot write to latemark\.db: the disk is full.*resume\.\n$/,
+    /latemark: Cannot write to latemark\.db: the disk is full.*resumes from it\.\n$/,
   );
 
   for (const signal of ['SIGKILL', 'SIGKILL', 'SIGKILL', 'SIGINT']) {
