@@ -25,7 +25,7 @@ export function openDatabase(path: string, access: Access): Database {
   let database: Database | undefined;
   try {
     if (access === 'create') mkdirSync(dirname(path), { recursive: true });
-    database = connect(path, { readOnly: access === 'read', timeout: 60_000 });
+    database = connect(path, { readOnly: access === 'read' });
     checkFormat(database, path, access);
     if (access !== 'read') {
       database.pragma('page_size = 16384');

@@ -10,8 +10,11 @@ export type Statement = ReturnType<Database['prepare']>;
 /** For `?` in order, or for `@name` by name. */
 export type Parameters = readonly unknown[] | Record<string, unknown>;
 
+/** Unless told to wait, the driver fails at once on a locked file, such as a store being made. */
+const LOCK_WAIT_MS = 60_000;
+
 export function connect(path: string, options: { readOnly?: boolean; timeout?: number } = {}) {
-  return enhance(new DatabaseSync(path, options)) as Database;
+  return enhance(new DatabaseSync(path, { timeout: LOCK_WAIT_MS, ...options })) as Database;
 }
 
 /** The driver closes a connection only once its statements are collected, so this frees the file. */
