@@ -1,6 +1,6 @@
 // node --expose-gc bench/state-size.js [KEYS]
 // The memory that one more open window, id or watched key takes: the constants of `latemark plan`.
-import { JSON_LAYOUT } from '../dist/contract/input.js';
+import { JSON_LAYOUT } from '../dist/formats/input.js';
 import { parseContract } from '../dist/contract/parse.js';
 import { buildPipeline } from '../dist/pipelines/graph.js';
 import { readInput } from '../dist/runners/direct/input.js';

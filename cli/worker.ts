@@ -2,9 +2,9 @@
 // The `apache-beam-worker` bin. Beam's container and our loopback pool start it.
 import { parseArgs } from 'node:util';
 import { messageOf } from '../contract/errors.js';
-import '../pipelines/worker-steps.js';
 import { runnerLog } from '../runners/worker/runner-log.js';
 import { Worker } from '../runners/worker/worker.js';
+import '../pipelines/worker-steps.js';
 
 // Beam passes further flags, which we do not need.
 const {

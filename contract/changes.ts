@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DateTime } from 'luxon';
+import { timeParser } from '../model/time/time-text.js';
 import { isWindowed, type Consumer, type Contract, type EventFields } from './contract.js';
 import { isPattern } from './time-format.js';
-import { timeParser } from './time.js';
 
 /** The settings whose change would make a consumer's new rows mean something else than its old. */
 export function breakingChanges(before: Consumer, after: Consumer): string[] {

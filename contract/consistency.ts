@@ -1,7 +1,7 @@
+import { DAY_MS } from '../model/time/duration.js';
 import { fieldsOf, isWindowed, measureColumns, RESERVED_COLUMNS } from './contract.js';
 import type { Consumer, Contract, WindowConsumer } from './contract.js';
 import type { Problem } from './document.js';
-import { DAY_MS } from './duration.js';
 import type { WrittenConsumer, WrittenContract } from './schema.js';
 
 const CONSUMER_NAME = /^[A-Za-z][\w-]{0,99}$/;

@@ -1,4 +1,4 @@
-import type { WindowSpec } from './windows.js';
+import type { WindowSpec } from '../model/time/windows.js';
 
 /** A validated contract with its defaults filled in. It is plain JSON, so it can be stored. */
 export interface Contract {

@@ -1,6 +1,6 @@
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
-import { durationProblem, parseDuration } from './duration.js';
+import { durationProblem, parseDuration } from '../model/time/duration.js';
 import { timeFormatProblem } from './time-format.js';
 
 /** Refines a schema with a function that describes what is wrong, if anything. */

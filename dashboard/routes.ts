@@ -1,20 +1,20 @@
 import * as z from 'zod';
-import { MAX_DURATION_MS, MINUTE_MS } from '../contract/duration.js';
 import { messageOf, UsageError } from '../contract/errors.js';
-import { readCatalog } from '../sinks/catalog.js';
-import type { Store } from '../sinks/store.js';
+import { MAX_DURATION_MS, MINUTE_MS } from '../model/time/duration.js';
 import { STREAMS } from '../sources/generate.js';
-import type { Explanation, Overview } from './api.js';
-import { Cache } from './cache.js';
+import { readCatalog } from '../store/catalog.js';
+import type { Store } from '../store/store.js';
 import { experiment } from './lab/experiment.js';
 import { generatedSample, ledgerSample, type Sample } from './lab/sample.js';
 import { readAlerts } from './queries/alerts.js';
+import type { Explanation, Overview } from './queries/answers.js';
+import { Cache } from './queries/cache.js';
 import { readExplanation } from './queries/explanation.js';
 import { readHealth } from './queries/health.js';
 import { readLateEvents, readRejected } from './queries/late.js';
 import { readResults } from './queries/results.js';
+import { healthOf, readingOf, type Reading } from './queries/scope.js';
 import { readWindow } from './queries/window.js';
-import { healthOf, readingOf, type Reading } from './reader.js';
 
 export interface Backend {
   label: string;

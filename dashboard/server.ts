@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { codeOf, messageOf, RunError, UsageError } from '../contract/errors.js';
-import type { Store } from '../sinks/store.js';
-import type { Failure } from './api.js';
+import type { Store } from '../store/store.js';
 import { loadAssets, securityPolicy, type Asset } from './assets.js';
-import { cachedStore } from './reader.js';
+import type { Failure } from './queries/answers.js';
+import { cachedStore } from './queries/scope.js';
 import { routesOf } from './routes.js';
 
 export interface DashboardOptions {

@@ -1,14 +1,14 @@
 import { isWindowed, type Consumer, type Contract } from '../contract/contract.js';
-import type { RunIdentity } from '../contract/identity.js';
-import type { InputBatch } from '../contract/input.js';
+import type { ParsedEvent } from '../formats/events/event.js';
+import type { InputBatch } from '../formats/input.js';
 import { transform, type Transform } from '../runners/graph.js';
+import { reshuffled } from '../runners/reshuffle.js';
 import { Pipeline, Root, type PCollection, type proto } from '../runners/sdk.js';
-import type { Row, Table } from '../sinks/relation.js';
-import { REJECTED } from '../sinks/tables.js';
 import { writeRows, type SinkSpec } from '../sinks/write.js';
-import type { ParsedEvent } from '../transforms/parse/event.js';
-import { parse } from '../transforms/parse/parse.js';
-import { reshuffled } from '../transforms/reshuffle.js';
+import type { RunIdentity } from '../store/identity.js';
+import type { Row, Table } from '../store/relation.js';
+import { REJECTED } from '../store/tables.js';
+import { parse } from '../transforms/parse.js';
 import { applyConsumer, type Write } from './consumer.js';
 
 export interface GraphOptions {

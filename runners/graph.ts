@@ -1,4 +1,4 @@
-import { proto, withName, type Coder, type PCollection, type Pipeline } from './sdk.js';
+import { withName, type Coder, type PCollection, type Pipeline, type proto } from './sdk.js';
 
 /** A Beam transform, as `apply` takes it. */
 export type Transform<Input, Output> = (input: Input) => Output;

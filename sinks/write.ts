@@ -1,6 +1,6 @@
 import { defineMap, type DoFnContext } from '../runners/dofn.js';
-import type { RowSink } from './store.js';
-import type { Row, Table } from './relation.js';
+import type { Row, Table } from '../store/relation.js';
+import type { RowSink } from '../store/store.js';
 
 /** Where a graph's rows go. Each kind's module registers how to open it. */
 export interface SinkSpec {

@@ -1,6 +1,6 @@
 import TinyQueue from 'tinyqueue';
-import { MINUTE_MS, SECOND_MS } from '../contract/duration.js';
-import { formatTime } from '../contract/time.js';
+import { MINUTE_MS, SECOND_MS } from '../model/time/duration.js';
+import { formatTime } from '../model/time/time-text.js';
 
 export const STREAMS = ['checkout', 'mobile', 'market'] as const;
 export type StreamName = (typeof STREAMS)[number];

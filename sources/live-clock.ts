@@ -1,7 +1,7 @@
 import type { Contract } from '../contract/contract.js';
-import { formatDuration, MINUTE_MS } from '../contract/duration.js';
-import type { InputBatch } from '../contract/input.js';
-import { EventParser } from '../transforms/parse/event-parser.js';
+import { EventParser } from '../formats/events/parser.js';
+import type { InputBatch } from '../formats/input.js';
+import { formatDuration, MINUTE_MS } from '../model/time/duration.js';
 
 /** Arrivals that are older than this when they are sent are a replay. */
 const CURRENT_WITHIN_MS = 5 * MINUTE_MS;

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Contract, WatermarkPolicy } from '../contract/contract.js';
 import { UsageError } from '../contract/errors.js';
-import type { InputBatch } from '../contract/input.js';
+import { EventParser } from '../formats/events/parser.js';
+import type { InputBatch } from '../formats/input.js';
+import { WatermarkTracker } from '../model/time/watermark-tracker.js';
 import type { Signal } from '../runners/direct/signals.js';
-import { EventParser } from '../transforms/parse/event-parser.js';
 import type { StreamStep } from './test-stream.js';
-import { WatermarkTracker } from './watermark-tracker.js';
 
 /**
  * Signals as a script for a runner that owns the watermark. Its watermark is the progress with no

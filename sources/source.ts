@@ -1,8 +1,8 @@
-import type { InputBatch } from '../contract/input.js';
+import type { InputBatch } from '../formats/input.js';
 import type { Signal } from '../runners/direct/signals.js';
 import type { StateEntry, StateWriter } from '../runners/direct/state.js';
-import type { NewRow } from '../sinks/relation.js';
-import type { INPUT_FILES } from '../sinks/tables.js';
+import type { NewRow } from '../store/relation.js';
+import type { INPUT_FILES } from '../store/tables.js';
 
 /** What a source is told of the run that it joins. */
 export interface Resumption {

@@ -1,4 +1,4 @@
-import type { InputBatch } from '../contract/input.js';
+import type { InputBatch } from '../formats/input.js';
 import { defineMap } from '../runners/dofn.js';
 import { decodeJson, encodeJson, transform, type Transform } from '../runners/graph.js';
 import { BytesCoder, proto, type PCollection, type Root } from '../runners/sdk.js';

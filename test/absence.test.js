@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { parseContract } from '../dist/contract/parse.js';
-import { hear, noSpells, pass } from '../dist/contract/silence.js';
+import { hear, noSpells, pass } from '../dist/model/time/silence.js';
 import { Pipeline, Root } from '../dist/runners/sdk.js';
 import { readInput } from '../dist/runners/direct/input.js';
 import { DirectJob } from '../dist/runners/direct/job.js';
 import { defineMap } from '../dist/runners/dofn.js';
-import { alertsOf } from '../dist/transforms/absence.js';
+import { alertsOf } from '../dist/transforms/consumer/absence.js';
 import { disorderedEvents, EVENT_FIELDS, runGraph, watermarkPolicies } from './support/replay.js';
 import { pick, runEvents } from './support/run.js';
 

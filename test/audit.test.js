@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { windowFinder } from '../dist/contract/windows.js';
-import { audit, recordAudit } from '../dist/reports/audit/audit.js';
-import { calendar } from '../dist/reports/audit/calendar.js';
-import { CHECKS } from '../dist/reports/audit/findings.js';
-import { repair } from '../dist/reports/repair/repair.js';
+import { windowFinder } from '../dist/model/time/windows.js';
+import { audit, recordAudit } from '../dist/tools/audit/audit.js';
+import { calendar } from '../dist/tools/audit/calendar.js';
+import { CHECKS } from '../dist/tools/audit/findings.js';
+import { repair } from '../dist/tools/repair/repair.js';
 import { disorderedEvents, EVENT_FIELDS, watermarkPolicies } from './support/replay.js';
 import {
   audited,

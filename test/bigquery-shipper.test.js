@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { BigQueryShipper } from '../dist/pipelines/shipping/shipper.js';
-import { runLocally } from '../dist/pipelines/local-run.js';
-import { scriptedSource } from '../dist/pipelines/rehearse.js';
-import { parseDataset } from '../dist/sinks/bigquery/dataset.js';
-import { applyRetention } from '../dist/sinks/local/retention.js';
-import { LocalStore } from '../dist/sinks/local/store.js';
+import { BigQueryShipper } from '../dist/pipelines/local/shipping/shipper.js';
+import { runLocally } from '../dist/pipelines/local/run.js';
+import { scriptedSource } from '../dist/tools/rehearse/rehearse.js';
+import { parseDataset } from '../dist/store/bigquery/dataset.js';
+import { applyRetention } from '../dist/store/sqlite/retention.js';
+import { LocalStore } from '../dist/store/sqlite/store.js';
 import { failure, serveJson } from './support/bigquery.js';
 import { until } from './support/kill.js';
 import { batchOf, contractOf } from './support/run.js';

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { intoBatches } from '../dist/sinks/bigquery/batches.js';
-import { parseDataset } from '../dist/sinks/bigquery/dataset.js';
-import { BigQueryStore } from '../dist/sinks/bigquery/store.js';
-import { collect } from '../dist/sinks/select.js';
+import { intoBatches } from '../dist/store/bigquery/batches.js';
+import { parseDataset } from '../dist/store/bigquery/dataset.js';
+import { BigQueryStore } from '../dist/store/bigquery/store.js';
+import { collect } from '../dist/store/select.js';
 import { failure, HANG_UP, serveJson } from './support/bigquery.js';
 
 const TABLE = {
@@ -176,7 +176,7 @@ test('a dataset name that could not be one is refused', () => {
 });
 
 test('missing credentials name the fix', async () => {
-  const { credentialsFor } = await import('../dist/sinks/bigquery/credentials.js');
+  const { credentialsFor } = await import('../dist/store/bigquery/credentials.js');
   process.env.GOOGLE_APPLICATION_CREDENTIALS = new URL(
     'no-such-key.json',
     import.meta.url,
@@ -186,7 +186,7 @@ test('missing credentials name the fix', async () => {
 
 test("a worker's sink writes when its bundle finishes, and counts refusals", async (t) => {
   const { store, requests } = await scripted(t, [rowErrors([1, 'invalid', 'no'])]);
-  const { bigQuerySink } = await import('../dist/sinks/bigquery/sink.js');
+  const { bigQuerySink } = await import('../dist/sinks/bigquery.js');
   const { writeRows } = await import('../dist/sinks/write.js');
   const { instantiate } = await import('../dist/runners/dofn.js');
   const { impulse, Pipeline, Root } = await import('../dist/runners/sdk.js');

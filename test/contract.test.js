@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { formatDuration, parseDuration } from '../dist/contract/duration.js';
+import { formatDuration, parseDuration } from '../dist/model/time/duration.js';
 import { contractJsonSchema } from '../dist/contract/json-schema.js';
 import { parseContract } from '../dist/contract/parse.js';
 

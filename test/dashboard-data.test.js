@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { panesTable } from '../dist/sinks/panes.js';
+import { panesTable } from '../dist/store/panes.js';
 import { minute, MORNING, sale, serve, SHOP } from './support/dashboard.js';
 import { pick, runEvents } from './support/run.js';
 

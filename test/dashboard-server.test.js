@@ -11,7 +11,7 @@ import {
   visible,
   windowName,
 } from '../dist/browser/dashboard/page/format.js';
-import { Cache } from '../dist/dashboard/cache.js';
+import { Cache } from '../dist/dashboard/queries/cache.js';
 import { workspace } from './support/cli.js';
 import { addressOf, minute, MORNING, serve, SHOP } from './support/dashboard.js';
 import { runEvents } from './support/run.js';

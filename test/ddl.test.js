@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { connect } from '../dist/sinks/local/sqlite.js';
+import { connect } from '../dist/store/sqlite/sqlite.js';
 import { ROOT, workspace } from './support/cli.js';
 
 const CONTRACT = join(ROOT, 'examples/receipts/contract.yaml');

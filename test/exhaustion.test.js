@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { closeSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { connect, disconnect } from '../dist/sinks/local/sqlite.js';
+import { connect, disconnect } from '../dist/store/sqlite/sqlite.js';
 import { jsonLines, workspace } from './support/cli.js';
 
 const CONTRACT = {

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { connect } from '../dist/sinks/local/sqlite.js';
+import { connect } from '../dist/store/sqlite/sqlite.js';
 import fc from 'fast-check';
-import { SequenceGaps } from '../dist/reports/causal/sequence-gaps.js';
-import { explainEvent } from '../dist/reports/explain/event.js';
-import { explainNumber } from '../dist/reports/explain/number.js';
-import { repair } from '../dist/reports/repair/repair.js';
+import { SequenceGaps } from '../dist/tools/causal/sequence-gaps.js';
+import { explainEvent } from '../dist/tools/explain/event.js';
+import { explainNumber } from '../dist/tools/explain/number.js';
+import { repair } from '../dist/tools/repair/repair.js';
 import { workspace } from './support/cli.js';
 import { audited, inputOf, smallContract } from './support/reports.js';
 import { pick, runEvents } from './support/run.js';

@@ -5,8 +5,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
-import { connect } from '../dist/sinks/local/sqlite.js';
-import { FORMAT_VERSION } from '../dist/sinks/tables.js';
+import { connect } from '../dist/store/sqlite/sqlite.js';
+import { FORMAT_VERSION } from '../dist/store/tables.js';
 import { ROOT, workspace } from './support/cli.js';
 import { pick } from './support/run.js';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { checkHealth } from '../dist/reports/health-check.js';
-import { LocalStore } from '../dist/sinks/local/store.js';
+import { checkHealth } from '../dist/tools/show/health-check.js';
+import { LocalStore } from '../dist/store/sqlite/store.js';
 import { workspace } from './support/cli.js';
 import { runEvents } from './support/run.js';
 

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { parseContract } from '../dist/contract/parse.js';
-import { runLocally } from '../dist/pipelines/local-run.js';
-import { scriptedSource } from '../dist/pipelines/rehearse.js';
-import { proposeContract } from '../dist/reports/init/propose.js';
-import { showRows } from '../dist/reports/show.js';
-import { LocalStore } from '../dist/sinks/local/store.js';
+import { runLocally } from '../dist/pipelines/local/run.js';
+import { scriptedSource } from '../dist/tools/rehearse/rehearse.js';
+import { proposeContract } from '../dist/tools/init/propose.js';
+import { showRows } from '../dist/tools/show/show.js';
+import { LocalStore } from '../dist/store/sqlite/store.js';
 import { generate } from '../dist/sources/generate.js';
 import { batchOf } from './support/run.js';
 

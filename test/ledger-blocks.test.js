@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { BlockPacker, unpackBlock } from '../dist/sinks/local/ledger-blocks.js';
-import { positionText } from '../dist/transforms/position-text.js';
+import { BlockPacker, unpackBlock } from '../dist/store/sqlite/ledger-blocks.js';
+import { positionText } from '../dist/transforms/consumer/position-text.js';
 import { RUNS } from './support/fuzz.js';
 
 const text = fc.oneof(

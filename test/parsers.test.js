@@ -3,10 +3,10 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { parse as parseCsv } from 'csv-parse/sync';
 import fc from 'fast-check';
-import { splitRow } from '../dist/contract/csv.js';
+import { splitRow } from '../dist/formats/csv/cells.js';
 import { LatemarkError } from '../dist/contract/errors.js';
 import { batchesOf } from '../dist/sources/files/batches.js';
-import { fieldReader } from '../dist/transforms/parse/field-reader.js';
+import { fieldReader } from '../dist/formats/events/field-reader.js';
 import { awkward, jsonRecord, RUNS } from './support/fuzz.js';
 import { contractOf } from './support/run.js';
 

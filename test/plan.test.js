@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { parseContract } from '../dist/contract/parse.js';
-import { estimate } from '../dist/reports/plan/estimate.js';
-import { consumerFor, QUESTIONS } from '../dist/reports/plan/interview.js';
-import { planOf } from '../dist/reports/plan/plan.js';
+import { estimate } from '../dist/tools/plan/estimate.js';
+import { consumerFor, QUESTIONS } from '../dist/tools/plan/interview.js';
+import { planOf } from '../dist/tools/plan/plan.js';
 import { workspace } from './support/cli.js';
 import { batchOf, contractOf, runEvents } from './support/run.js';
 

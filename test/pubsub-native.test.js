@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { protos } from '@google-cloud/pubsub';
-import { newIdentity } from '../dist/contract/identity.js';
+import { newIdentity } from '../dist/store/identity.js';
 import { buildPipeline } from '../dist/pipelines/graph.js';
 import { readInput } from '../dist/runners/direct/input.js';
 import { DirectJob } from '../dist/runners/direct/job.js';
 import { transform } from '../dist/runners/graph.js';
 import { HOSTED_SINK } from '../dist/sinks/write.js';
-import { decodeMessages } from '../dist/sources/pubsub-native.js';
+import { decodeMessages } from '../dist/sources/pubsub/dataflow-read.js';
 import { contractOf, pick } from './support/run.js';
 
 test("messages in Google's own encoding keep their id, attributes and publish time", async () => {

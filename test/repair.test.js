@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { summaryLines } from '../dist/cli/repair-output.js';
-import { takeLease } from '../dist/reports/repair/lock.js';
-import { repair } from '../dist/reports/repair/repair.js';
-import { showRows } from '../dist/reports/show.js';
-import { lockStore } from '../dist/sinks/local/lock.js';
-import { LocalStore } from '../dist/sinks/local/store.js';
+import { summaryLines } from '../dist/cli/repair/print.js';
+import { takeLease } from '../dist/tools/repair/lock.js';
+import { repair } from '../dist/tools/repair/repair.js';
+import { showRows } from '../dist/tools/show/show.js';
+import { lockStore } from '../dist/store/sqlite/lock.js';
+import { LocalStore } from '../dist/store/sqlite/store.js';
 import { workspace } from './support/cli.js';
 import { audited, editLedger, inputOf, jobLineage, smallContract } from './support/reports.js';
 import { contractOf, pick, runEvents } from './support/run.js';

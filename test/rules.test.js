@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { FATES } from '../dist/contract/rules.js';
+import { FATES } from '../dist/model/fates.js';
 import { model } from './support/model.js';
 import { pick, runEvents } from './support/run.js';
 

@@ -9,9 +9,9 @@ import { keyedCoder } from '../dist/runners/coders.js';
 import { claimDoFns, defineMap } from '../dist/runners/dofn.js';
 import { groupByKey, Pipeline, Root, windowInto } from '../dist/runners/sdk.js';
 import { generate } from '../dist/sources/generate.js';
-import { summarise, writeMeasure } from '../dist/transforms/measures.js';
-import { parse } from '../dist/transforms/parse/parse.js';
-import { select } from '../dist/transforms/select.js';
+import { summarise, writeMeasure } from '../dist/transforms/consumer/combine.js';
+import { parse } from '../dist/transforms/parse.js';
+import { select } from '../dist/transforms/consumer/select.js';
 import { batchOf, pick, runEvents } from './support/run.js';
 
 const stamp = defineMap(

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { applyRetention } from '../dist/sinks/local/retention.js';
+import { applyRetention } from '../dist/store/sqlite/retention.js';
 import { runEvents } from './support/run.js';
 
 test('day-old health samples are thinned, and the views read the same', async () => {

@@ -3,12 +3,12 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { fieldsOf } from '../dist/contract/contract.js';
-import { JSON_LAYOUT } from '../dist/contract/input.js';
-import { timeParser } from '../dist/contract/time.js';
-import { fieldReader } from '../dist/transforms/parse/field-reader.js';
-import { IsoTimeReader } from '../dist/transforms/scan/iso-time.js';
-import { valueOf } from '../dist/transforms/scan/scan.js';
-import { Scanner } from '../dist/transforms/scan/scanner.js';
+import { JSON_LAYOUT } from '../dist/formats/input.js';
+import { timeParser } from '../dist/model/time/time-text.js';
+import { fieldReader } from '../dist/formats/events/field-reader.js';
+import { IsoTimeReader } from '../dist/formats/events/iso-time.js';
+import { valueOf } from '../dist/formats/events/scan.js';
+import { Scanner } from '../dist/formats/events/scanner.js';
 import { awkward, damage, jsonRecord, RUNS } from './support/fuzz.js';
 import { contractOf } from './support/run.js';
 

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { readScenario } from '../dist/cli/rehearse.js';
-import { rehearse } from '../dist/pipelines/rehearse.js';
+import { readScenario } from '../dist/cli/rehearse/action.js';
+import { rehearse } from '../dist/tools/rehearse/rehearse.js';
 import { ROOT } from './support/cli.js';
 
 for (const folder of ['examples/scenarios', 'test/scenarios']) {

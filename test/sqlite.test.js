@@ -3,11 +3,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { connect } from '../dist/sinks/local/sqlite.js';
+import { connect } from '../dist/store/sqlite/sqlite.js';
 import { workspace } from './support/cli.js';
 
 const SLOW_WRITER = `
-  import { connect } from '${new URL('../dist/sinks/local/sqlite.js', import.meta.url)}';
+  import { connect } from '${new URL('../dist/store/sqlite/sqlite.js', import.meta.url)}';
   const database = connect(process.argv[1]);
   database.exec('BEGIN EXCLUSIVE; CREATE TABLE numbers AS SELECT 7 AS n');
   console.log('locked');

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { parseContract } from '../dist/contract/parse.js';
-import { Distribution } from '../dist/reports/tune/distribution.js';
-import { eventOfEntry } from '../dist/reports/tune/ledger-feed.js';
-import { traceSetting } from '../dist/reports/tune/sweep.js';
-import { tune } from '../dist/reports/tune/tune.js';
+import { Distribution } from '../dist/tools/tune/distribution.js';
+import { eventOfEntry } from '../dist/tools/tune/ledger-feed.js';
+import { traceSetting } from '../dist/tools/tune/sweep.js';
+import { tune } from '../dist/tools/tune/tune.js';
 import { disorderedEvents, EVENT_FIELDS, runGraph, watermarkPolicies } from './support/replay.js';
 
 const GRID = { delaysMs: [0, 3, 17], latenessesMs: [0, 14] };

@@ -2,16 +2,11 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { IANAZone } from 'luxon';
-import {
-  addDecimals,
-  divideDecimal,
-  formatDecimal,
-  parseDecimal,
-} from '../dist/contract/decimal.js';
-import { timeParser } from '../dist/contract/time.js';
-import { windowFinder } from '../dist/contract/windows.js';
-import { asTuples } from '../dist/reports/history/packing.js';
-import { IdSet } from '../dist/transforms/admit/id-set.js';
+import { addDecimals, divideDecimal, formatDecimal, parseDecimal } from '../dist/model/decimal.js';
+import { timeParser } from '../dist/model/time/time-text.js';
+import { windowFinder } from '../dist/model/time/windows.js';
+import { asTuples } from '../dist/tools/history/packing.js';
+import { IdSet } from '../dist/model/time/id-set.js';
 
 const check = (...parts) => fc.assert(fc.property(...parts), { seed: 7, numRuns: 500 });
 const iso = (timeMs) => new Date(timeMs).toISOString();

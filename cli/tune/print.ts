@@ -1,14 +1,14 @@
-import { formatDuration } from '../../contract/duration.js';
-import { plural } from '../../contract/text.js';
-import { commentedYaml } from '../../reports/commented-yaml.js';
-import type { Section } from '../../reports/report.js';
-import { roundUp } from '../../reports/tune/round-durations.js';
-import type { Percentiles } from '../../reports/tune/survey.js';
-import type { Point } from '../../reports/tune/sweep.js';
-import type { TuneReport } from '../../reports/tune/tune.js';
-import type { Columns } from '../../sinks/relation.js';
-import { countText, percentText, roughDuration } from '../figures.js';
-import { tableLines } from '../table.js';
+import { plural } from '../../model/text.js';
+import { formatDuration } from '../../model/time/duration.js';
+import type { Columns } from '../../store/relation.js';
+import { commentedYaml } from '../../tools/commented-yaml.js';
+import type { Section } from '../../tools/report.js';
+import { roundUp } from '../../tools/tune/round-durations.js';
+import type { Percentiles } from '../../tools/tune/survey.js';
+import type { Point } from '../../tools/tune/sweep.js';
+import type { TuneReport } from '../../tools/tune/tune.js';
+import { countText, percentText, roughDuration } from '../common/figures.js';
+import { tableLines } from '../common/table.js';
 import { curveLines, type Dot } from './curve.js';
 
 const SHOWN_PARTITIONS = 10;

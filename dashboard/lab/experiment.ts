@@ -1,8 +1,8 @@
-import { Distribution } from '../../reports/tune/distribution.js';
-import { ROUND_DURATIONS, roundAtLeast } from '../../reports/tune/round-durations.js';
-import { startSweep, traceSetting, type Judged } from '../../reports/tune/sweep.js';
-import type { WindowPoint } from '../../reports/tune/window-sweep.js';
-import type { Lab, LabFate, LabSetting } from '../api.js';
+import { Distribution } from '../../tools/tune/distribution.js';
+import { ROUND_DURATIONS, roundAtLeast } from '../../tools/tune/round-durations.js';
+import { startSweep, traceSetting, type Judged } from '../../tools/tune/sweep.js';
+import type { WindowPoint } from '../../tools/tune/window-sweep.js';
+import type { Lab, LabFate, LabSetting } from '../queries/answers.js';
 import type { Sample } from './sample.js';
 
 const STOPS = 14;

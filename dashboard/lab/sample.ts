@@ -1,11 +1,11 @@
 import { isWindowed, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { parseContract } from '../../contract/parse.js';
-import { eventOfEntry } from '../../reports/tune/ledger-feed.js';
-import type { TuneEvent } from '../../reports/tune/replay.js';
 import { generate, type StreamName } from '../../sources/generate.js';
+import { eventOfEntry } from '../../tools/tune/ledger-feed.js';
+import type { TuneEvent } from '../../tools/tune/replay.js';
 import { findRange } from '../queries/range.js';
-import { hasSmallLedger, SMALL_LEDGER_EVENTS, type Reading } from '../reader.js';
+import { hasSmallLedger, SMALL_LEDGER_EVENTS, type Reading } from '../queries/scope.js';
 
 const GENERATED_EVENTS = 5000;
 

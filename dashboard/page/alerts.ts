@@ -1,4 +1,4 @@
-import type { Alert, AlertVersion, Listing } from '../api.js';
+import type { Alert, AlertVersion, Listing } from '../queries/answers.js';
 import { h, type Child } from './dom.js';
 import { dateTime, duration, visible } from './format.js';
 import { listingPanel } from './listing.js';

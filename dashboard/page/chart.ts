@@ -1,5 +1,5 @@
 import uPlot from 'uplot';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../contract/duration.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/time/duration.js';
 import { h } from './dom.js';
 import { dateTime, duration } from './format.js';
 import { colour, onThemeChange } from './theme.js';

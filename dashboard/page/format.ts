@@ -1,4 +1,10 @@
-import { DAY_MS, formatDuration, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../contract/duration.js';
+import {
+  DAY_MS,
+  formatDuration,
+  HOUR_MS,
+  MINUTE_MS,
+  SECOND_MS,
+} from '../../model/time/duration.js';
 
 /** A figure that the runner cannot supply is never shown as zero. */
 export const UNAVAILABLE = 'unavailable';

@@ -1,5 +1,5 @@
-import { FATES } from '../../contract/rules.js';
-import type { Figures, Health } from '../api.js';
+import { FATES } from '../../model/fates.js';
+import type { Figures, Health } from '../queries/answers.js';
 import { addressOf } from './address.js';
 import { h, type Child } from './dom.js';
 import { count, dateTime, duration, percent, plural, UNAVAILABLE, visible } from './format.js';

@@ -1,4 +1,4 @@
-import type { Health } from '../api.js';
+import type { Health } from '../queries/answers.js';
 import { Chart, durationAxis, inZone, numberAxis, timeAxis, type Plot } from './chart.js';
 import { h, Region } from './dom.js';
 import {

@@ -1,5 +1,5 @@
 import uPlot from 'uplot';
-import type { Lab, LabFate, LabPoint } from '../api.js';
+import type { Lab, LabFate, LabPoint } from '../queries/answers.js';
 import { axis, durationAxis, inZone, overlay, timeAxis, type Area, type Plot } from './chart.js';
 import { h, type Child } from './dom.js';
 import { count, duration, percent } from './format.js';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../contract/duration.js';
-import type { ConsumerSummary, Lab, LabSetting } from '../api.js';
+import { formatDuration } from '../../model/time/duration.js';
+import type { ConsumerSummary, Lab, LabSetting } from '../queries/answers.js';
 import { choose, param } from './address.js';
 import { Chart } from './chart.js';
 import { h, Region, type Child } from './dom.js';

@@ -1,5 +1,5 @@
 import type { Consumer } from '../../contract/contract.js';
-import type { Alert, LateEvent, Listing, RejectedInput } from '../api.js';
+import type { Alert, LateEvent, Listing, RejectedInput } from '../queries/answers.js';
 import { choose, param } from './address.js';
 import { alertsPanel } from './alerts.js';
 import { h, Region, type Child } from './dom.js';

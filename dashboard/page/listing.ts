@@ -1,4 +1,4 @@
-import type { Listing } from '../api.js';
+import type { Listing } from '../queries/answers.js';
 import { choose, param } from './address.js';
 import { h, type Child } from './dom.js';
 import { count, visible } from './format.js';

@@ -1,4 +1,4 @@
-import type { ConsumerSummary, Overview } from '../api.js';
+import type { ConsumerSummary, Overview } from '../queries/answers.js';
 import { addressOf, currentPage, param } from './address.js';
 import { h, Region } from './dom.js';
 import { duration } from './format.js';

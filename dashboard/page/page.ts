@@ -1,4 +1,4 @@
-import type { ConsumerSummary, Failure } from '../api.js';
+import type { ConsumerSummary, Failure } from '../queries/answers.js';
 import { queryOf, type Params } from './address.js';
 
 export type Get = <Answer>(endpoint: string, params?: Params) => Promise<Answer>;

@@ -1,7 +1,7 @@
 import uPlot from 'uplot';
-import type { WindowSpec } from '../../contract/windows.js';
-import { STATUSES } from '../../contract/rules.js';
-import type { WindowValue } from '../api.js';
+import { STATUSES } from '../../model/fates.js';
+import type { WindowSpec } from '../../model/time/windows.js';
+import type { WindowValue } from '../queries/answers.js';
 import { inZone, numberAxis, overlay, timeAxis, type Area, type Plot } from './chart.js';
 import { h } from './dom.js';
 import { exact, windowName } from './format.js';

@@ -1,5 +1,5 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import type { Results } from '../api.js';
+import type { Results } from '../queries/answers.js';
 import { choose, param, type Params } from './address.js';
 import { h, Region } from './dom.js';
 import { field, Picker, setInput } from './widgets.js';

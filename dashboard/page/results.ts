@@ -1,6 +1,6 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import type { Status } from '../../contract/rules.js';
-import type { Results, WindowValue } from '../api.js';
+import type { Status } from '../../model/fates.js';
+import type { Results, WindowValue } from '../queries/answers.js';
 import { addressOf, choose, param } from './address.js';
 import { Chart } from './chart.js';
 import { h, Region, type Child } from './dom.js';

@@ -1,4 +1,4 @@
-import type { Status } from '../../contract/rules.js';
+import type { Status } from '../../model/fates.js';
 import { h } from './dom.js';
 import { count, plural } from './format.js';
 import { colour } from './theme.js';

@@ -1,5 +1,5 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import type { Explanation, Version, WindowDetail, WindowValue } from '../api.js';
+import type { Explanation, Version, WindowDetail, WindowValue } from '../queries/answers.js';
 import { choose, param } from './address.js';
 import { h, Region, type Child } from './dom.js';
 import { aligned, count, dateTime, duration, plural, visible, windowName } from './format.js';

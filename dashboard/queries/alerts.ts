@@ -1,10 +1,10 @@
-import { ALERT_VERSIONS, ALERTS } from '../../sinks/alerts.js';
-import type { Store } from '../../sinks/store.js';
-import { firstOfEach, inCurrentLineage } from '../../sinks/views.js';
-import type { Alert, AlertVersion, Listing } from '../api.js';
-import { rowsOf, timeParam, type Reading } from '../reader.js';
+import { ALERT_VERSIONS, ALERTS } from '../../store/alerts.js';
+import type { Store } from '../../store/store.js';
+import { firstOfEach, inCurrentLineage } from '../../store/views.js';
+import type { Alert, AlertVersion, Listing } from './answers.js';
 import { searchParams, type SearchRequest } from './late.js';
 import { readListing, writtenSince } from './listing.js';
+import { rowsOf, timeParam, type Reading } from './scope.js';
 
 type Latest = Omit<Alert, 'history'>;
 

@@ -1,7 +1,7 @@
-import { gapText } from '../../reports/causal/sequence-gaps.js';
-import { explainNumber } from '../../reports/explain/number.js';
-import type { Explanation } from '../api.js';
-import { hasSmallLedger, type Reading } from '../reader.js';
+import { gapText } from '../../tools/causal/sequence-gaps.js';
+import { explainNumber } from '../../tools/explain/number.js';
+import type { Explanation } from './answers.js';
+import { hasSmallLedger, type Reading } from './scope.js';
 
 const MAX_GAPS = 5;
 

@@ -1,9 +1,9 @@
-import { HEALTH_SAMPLES } from '../../sinks/tables.js';
-import { PARTITIONS } from '../../sinks/views.js';
-import type { Health } from '../api.js';
-import { allHealth, rowsOf, textParam, type Reading } from '../reader.js';
+import { HEALTH_SAMPLES } from '../../store/tables.js';
+import { PARTITIONS } from '../../store/views.js';
+import type { Health } from './answers.js';
 import { searchParams } from './late.js';
 import { readListing } from './listing.js';
+import { allHealth, rowsOf, textParam, type Reading } from './scope.js';
 
 const MAX_SAMPLES = 600;
 const MAX_PARTITIONS = 200;

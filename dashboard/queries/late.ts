@@ -1,9 +1,9 @@
-import { DAY_MS, HOUR_MS } from '../../contract/duration.js';
-import { DEAD_LETTERS, REJECTED } from '../../sinks/tables.js';
-import { LATE_EVENTS, REJECTED_INPUT } from '../../sinks/views.js';
-import type { LateEvent, RejectedInput } from '../api.js';
-import { healthOf, textParam, timeParam, type Reading } from '../reader.js';
+import { DAY_MS, HOUR_MS } from '../../model/time/duration.js';
+import { DEAD_LETTERS, REJECTED } from '../../store/tables.js';
+import { LATE_EVENTS, REJECTED_INPUT } from '../../store/views.js';
+import type { LateEvent, RejectedInput } from './answers.js';
 import { readListing, writtenSince } from './listing.js';
+import { healthOf, textParam, timeParam, type Reading } from './scope.js';
 
 export interface SearchRequest {
   search: string;

@@ -1,9 +1,9 @@
-import type { Dialect } from '../../sinks/dialect.js';
-import type { Query, Store } from '../../sinks/store.js';
-import type { Columns, Table } from '../../sinks/relation.js';
-import type { View } from '../../sinks/views.js';
-import type { Listing } from '../api.js';
-import { rowsOf, textParam } from '../reader.js';
+import type { Dialect } from '../../store/dialect.js';
+import type { Columns, Table } from '../../store/relation.js';
+import type { Query, Store } from '../../store/store.js';
+import type { View } from '../../store/views.js';
+import type { Listing } from './answers.js';
+import { rowsOf, textParam } from './scope.js';
 
 const PAYLOAD_CHARACTERS = 4000;
 

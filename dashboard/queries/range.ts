@@ -1,7 +1,7 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import { DAY_MS } from '../../contract/duration.js';
-import { panesTable } from '../../sinks/panes.js';
-import { healthOf, rowsOf, textParam, timeParam, type Reading } from '../reader.js';
+import { DAY_MS } from '../../model/time/duration.js';
+import { panesTable } from '../../store/panes.js';
+import { healthOf, rowsOf, textParam, timeParam, type Reading } from './scope.js';
 
 /** With no count asked for: so many windows, or fewer if they hold more rows than load quickly. */
 const DEFAULT_WINDOWS = 48;

@@ -1,12 +1,12 @@
 import { isWindowed, type Measure, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
-import { STATUSES } from '../../contract/rules.js';
 import { suggest } from '../../contract/suggest.js';
-import { literal, type Dialect } from '../../sinks/dialect.js';
-import { resultsView } from '../../sinks/result-views.js';
-import type { Results, WindowValue } from '../api.js';
-import { rowsOf, textParam, timeParam, type Reading } from '../reader.js';
+import { STATUSES } from '../../model/fates.js';
+import { literal, type Dialect } from '../../store/dialect.js';
+import { resultsView } from '../../store/result-views.js';
+import type { Results, WindowValue } from './answers.js';
 import { findRange, type RangeRequest } from './range.js';
+import { rowsOf, textParam, timeParam, type Reading } from './scope.js';
 
 export interface ResultsRequest extends RangeRequest {
   measure?: string;

@@ -1,7 +1,7 @@
-import { versionsView } from '../../sinks/result-views.js';
-import type { KeyValue, Version, WindowDetail } from '../api.js';
-import { rowsOf, textParam, timeParam, type Reading } from '../reader.js';
+import { versionsView } from '../../store/result-views.js';
+import type { KeyValue, Version, WindowDetail } from './answers.js';
 import { measured, resultsWhere, valueColumn, withTextValue } from './results.js';
+import { rowsOf, textParam, timeParam, type Reading } from './scope.js';
 
 const MAX_KEYS = 200;
 const MAX_VERSIONS = 200;

@@ -1,6 +1,6 @@
 import { UsageError } from '../../contract/errors.js';
 import type { DataflowJob } from '../../runners/dataflow/api.js';
-import type { Catalog, StoredRun } from '../../sinks/catalog.js';
+import type { Catalog, StoredRun } from '../../store/catalog.js';
 
 const RUN_LABEL = 'latemark-run';
 const ATTEMPT_LABEL = 'latemark-attempt';

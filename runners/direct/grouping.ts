@@ -1,20 +1,16 @@
 import TinyQueue from 'tinyqueue';
 import { LimitError } from '../../contract/errors.js';
-import { detached } from '../../contract/text.js';
+import { detached } from '../../model/text.js';
 import type { Pane } from '../dofn.js';
 import { onlyId } from '../graph.js';
 import { combinePerKey, deserializeFn, encodeToBase64, groupByKey, proto, Timing } from '../sdk.js';
 import type { Coder, CombineFn, KV, Receiver, Window, WindowedValue } from '../sdk.js';
 import { firingPolicy, type FiringPolicy, type FiringRule } from './firing-policy.js';
 import { OpenWindows, type Cell, type OpenWindow } from './open-windows.js';
-import {
-  ownerOf,
-  replaceOnDirectRunner,
-  type DirectOperator,
-  type OperatorParts,
-} from './operator.js';
+import { ownerOf, replaceOnDirectRunner } from './operator.js';
+import type { DirectOperator, OperatorParts } from './operator.js';
 import { jsonOf, putJson, savedTime, type StateEntry, type StateWriter } from './state.js';
-import type { TimeListener, Timeline } from './timeline.js';
+import type { Timeline, TimeListener } from './timeline.js';
 import type { WindowSink } from './window-into.js';
 
 export interface GroupingReport {

@@ -1,15 +1,15 @@
-import { checkHeap } from '../../contract/heap.js';
 import { DoFnOperator } from '../dofn-operator.js';
+import { checkHeap } from '../heap.js';
 import { BundleProcessor, flatten, impulse, type proto } from '../sdk.js';
 import { hosts, type StepContext } from '../step-context.js';
-import './grouping.js';
 import { INPUT_URN, RootOperator } from './input.js';
 import { linksTo } from './link.js';
 import { directUrn, type DirectHost, type DirectOperator, type Limits } from './operator.js';
 import type { Signal } from './signals.js';
 import { jsonOf, putJson, type StateStore } from './state.js';
-import './stateful.js';
 import { Translation } from './translate.js';
+import './grouping.js';
+import './stateful.js';
 import './window-into.js';
 
 export interface JobOptions extends Partial<Limits> {

@@ -1,7 +1,7 @@
 import Long from 'long';
 import TinyQueue from 'tinyqueue';
 import { LimitError } from '../../contract/errors.js';
-import { detached } from '../../contract/text.js';
+import { detached } from '../../model/text.js';
 import { fromJson, toJson } from '../coders.js';
 import { instantiate } from '../dofn.js';
 import { onlyId } from '../graph.js';
@@ -9,14 +9,10 @@ import { IntervalWindow, type KV, type WindowedValue } from '../sdk.js';
 import { STATEFUL_DOFN_URN, type KeyState, type StatefulDoFn } from '../stateful-dofn.js';
 import { inGlobalWindow, StepContext } from '../step-context.js';
 import type { GroupingReport } from './grouping.js';
-import {
-  ownerOf,
-  replaceOnDirectRunner,
-  type DirectOperator,
-  type OperatorParts,
-} from './operator.js';
+import { ownerOf, replaceOnDirectRunner } from './operator.js';
+import type { DirectOperator, OperatorParts } from './operator.js';
 import { jsonOf, putJson, type StateEntry, type StateWriter } from './state.js';
-import type { TimeListener, Timeline } from './timeline.js';
+import type { Timeline, TimeListener } from './timeline.js';
 
 /** The state of one key in one window. */
 interface Slot {

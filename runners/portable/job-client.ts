@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { status } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import { codeOf, messageOf, RunError } from '../../contract/errors.js';
+import { Connection, messagesOf, methodOf } from '../grpc.js';
 import { artifactApi, jobApi, Struct } from '../sdk-portable.js';
 import { JobState_Enum, type proto } from '../sdk.js';
-import { Connection, messagesOf, methodOf } from './connection.js';
 
 export type JobState = keyof typeof JobState_Enum;
 

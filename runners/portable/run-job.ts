@@ -1,8 +1,8 @@
 import { RunError } from '../../contract/errors.js';
 import type { proto } from '../sdk.js';
-import { LoopbackPool } from '../worker/pool.js';
 import { onWorkers } from './environment.js';
 import { JobClient, type PipelineOptions } from './job-client.js';
+import { LoopbackPool } from './worker-pool.js';
 
 /** How to reach a portable runner on this machine. */
 export interface JobService {

@@ -1,5 +1,5 @@
 import type { Writable } from 'node:stream';
-import { Connection, methodOf } from '../portable/connection.js';
+import { Connection, methodOf } from '../grpc.js';
 import { fnApi } from '../sdk-portable.js';
 
 /** Reports that a bundle failed. */

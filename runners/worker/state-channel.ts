@@ -1,5 +1,5 @@
 import type { ClientDuplexStream } from '@grpc/grpc-js';
-import { Connection, messagesOf, methodOf } from '../portable/connection.js';
+import { Connection, messagesOf, methodOf } from '../grpc.js';
 import { fnApi } from '../sdk-portable.js';
 
 interface Waiting {

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { LatemarkError } from '../../contract/errors.js';
-import { Connection, messagesOf, methodOf } from '../portable/connection.js';
+import { Connection, messagesOf, methodOf } from '../grpc.js';
 import { fnApi } from '../sdk-portable.js';
 import type { ProcessBundleDescriptor } from '../sdk.js';
 import { CounterReporter } from './counters.js';

@@ -1,11 +1,11 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import type { Contract } from '../../contract/contract.js';
 import { codeOf, messageOf, UsageError } from '../../contract/errors.js';
-import { checkHeap } from '../../contract/heap.js';
-import { MAX_RECORD_BYTES, type InputBatch, type InputRecord } from '../../contract/input.js';
-import { CHUNK_BYTES, unpacked, type Bytes } from './bytes.js';
-import { decoded } from './decode.js';
-import { sniff, type Format } from './sniff.js';
+import { CHUNK_BYTES, unpacked, type Bytes } from '../../formats/bytes.js';
+import { decoded } from '../../formats/decode.js';
+import { sniff, type Format } from '../../formats/events/sniff.js';
+import { MAX_RECORD_BYTES, type InputBatch, type InputRecord } from '../../formats/input.js';
+import { checkHeap } from '../../runners/heap.js';
 import { endOfFile } from './tail.js';
 
 export const STDIN = '-';

@@ -1,8 +1,8 @@
-import type { InputBatch } from '../../contract/input.js';
+import type { InputBatch } from '../../formats/input.js';
 import { defineMap } from '../../runners/dofn.js';
 import { transform, type Transform } from '../../runners/graph.js';
+import { reshuffled } from '../../runners/reshuffle.js';
 import { impulse, type PCollection, type Root } from '../../runners/sdk.js';
-import { reshuffled } from '../../transforms/reshuffle.js';
 import type { Recognition } from './known-files.js';
 import { readOnce } from './read-once.js';
 

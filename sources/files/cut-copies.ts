@@ -1,9 +1,9 @@
 import type { Contract } from '../../contract/contract.js';
-import type { InputRecord } from '../../contract/input.js';
+import type { InputRecord } from '../../formats/input.js';
 import { batchesOf, bytesOf, isFile } from './batches.js';
+import { marked, sliceOf, type MarkedBatch } from './checksums.js';
+import { survey, type Likeness, type Survey } from './comparison.js';
 import { beginningOf, isFinishedBy, type KnownFile } from './known-file.js';
-import { survey, type Likeness, type Survey } from './likeness.js';
-import { marked, sliceOf, type MarkedBatch } from './marks.js';
 import { isWellFormed } from './tail.js';
 
 /** No checksum tells a row that was copied half-written from another row. Its original does. */

@@ -1,20 +1,20 @@
 import type { Contract } from '../../contract/contract.js';
-import type { InputBatch } from '../../contract/input.js';
+import type { InputBatch } from '../../formats/input.js';
 import type { Signal } from '../../runners/direct/signals.js';
 import type { StateEntry, StateWriter } from '../../runners/direct/state.js';
 import { LiveClock } from '../live-clock.js';
 import type { FileProgress, Resumption, Source } from '../source.js';
 import { sizeOf } from './batches.js';
+import { oneByOne, type MarkedBatch } from './checksums.js';
+import { FileReading, hasWork } from './file-reading.js';
 import { KnownFiles, type Bookmark, type ChangedFiles } from './known-files.js';
-import { cannotFinalise, LooseEnds, unreadText } from './loose-ends.js';
-import { oneByOne, type MarkedBatch } from './marks.js';
+import { isAt } from './last-seen.js';
 import { pipeSignals } from './pipe.js';
-import { isAt } from './place.js';
 import { isWorthAThread, scanFile } from './read-ahead.js';
-import { FileReading, hasWork } from './read-on.js';
 import { checkFile } from './read.js';
 import { noteMissed, savedFiles, saveFiles } from './saved-files.js';
 import { eventsIn, mayStillGrow } from './tail.js';
+import { cannotFinalise, LooseEnds, unreadText } from './unread-input.js';
 
 type Signals = AsyncGenerator<Signal<InputBatch>>;
 

@@ -2,10 +2,10 @@
 import { resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { Contract } from '../../contract/contract.js';
+import { unpacked, type Bytes } from '../../formats/bytes.js';
 import { batchesOf, bytesOf } from './batches.js';
-import { unpacked, type Bytes } from './bytes.js';
+import { digestOf, markAfter, marked, sliceOf } from './checksums.js';
 import { advance, type KnownFile } from './known-file.js';
-import { digestOf, markAfter, marked, sliceOf } from './marks.js';
 
 export interface Format1File {
   source: string;

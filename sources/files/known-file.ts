@@ -1,5 +1,5 @@
-import type { InputRecord, Layout } from '../../contract/input.js';
-import { digestOf, markIn, START, type Mark, type MarkedBatch } from './marks.js';
+import type { InputRecord, Layout } from '../../formats/input.js';
+import { digestOf, markIn, START, type Mark, type MarkedBatch } from './checksums.js';
 
 /** What has been read of one file. It is known by its records, so a copy is no new input. */
 export interface KnownFile extends FileContent {

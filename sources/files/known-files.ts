@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
-import type { InputRecord } from '../../contract/input.js';
+import type { InputRecord } from '../../formats/input.js';
 import { batchesOf, bytesOf, isFile, nameOf } from './batches.js';
+import type { MarkedBatch } from './checksums.js';
+import { survey, type Likeness, type Survey } from './comparison.js';
 import { CutCopies } from './cut-copies.js';
 import { upgradeFrom } from './format-1.js';
 import { isFinishedBy, progressOf, remember, type KnownFile } from './known-file.js';
-import { survey, type Likeness, type Survey } from './likeness.js';
-import type { MarkedBatch } from './marks.js';
 import { eventsIn, isWellFormed } from './tail.js';
 
 /** What to do with a file that begins as one that was read, and then differs. */

@@ -1,4 +1,4 @@
-import type { InputBatch } from '../../contract/input.js';
+import type { InputBatch } from '../../formats/input.js';
 import type { Signal } from '../../runners/direct/signals.js';
 import type { LiveClock } from '../live-clock.js';
 import { batchesOf, bytesOf, STDIN, type Reading } from './batches.js';

@@ -1,12 +1,12 @@
 import { fieldsOf, type Contract } from '../../contract/contract.js';
-import { columnIndex } from '../../contract/csv.js';
 import { UsageError } from '../../contract/errors.js';
-import type { InputBatch } from '../../contract/input.js';
 import { nearest } from '../../contract/suggest.js';
-import { quoted } from '../../contract/text.js';
-import { isAmbiguousDate } from '../../contract/time.js';
-import { fieldReader } from '../../transforms/parse/field-reader.js';
-import { isObject, parseExactly, pathTo } from '../../transforms/parse/json-fields.js';
+import { columnIndex } from '../../formats/csv/cells.js';
+import { fieldReader } from '../../formats/events/field-reader.js';
+import type { InputBatch } from '../../formats/input.js';
+import { isObject, parseExactly, pathTo } from '../../formats/json/fields.js';
+import { quoted } from '../../model/text.js';
+import { isAmbiguousDate } from '../../model/time/time-text.js';
 
 const FIELDS_LISTED = 40;
 /** `20260302`, or a spreadsheet's day number such as `46083.38`. */

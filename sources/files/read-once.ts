@@ -1,10 +1,10 @@
-import type { InputBatch } from '../../contract/input.js';
+import type { InputBatch } from '../../formats/input.js';
 import { batchesOf, bytesOf, sizeOf } from './batches.js';
+import { marked, sliceOf, type MarkedBatch } from './checksums.js';
+import { survey } from './comparison.js';
+import { FileReading, hasWork } from './file-reading.js';
 import type { FileContent } from './known-file.js';
 import { KnownFiles, type Recognition } from './known-files.js';
-import { survey } from './likeness.js';
-import { marked, sliceOf, type MarkedBatch } from './marks.js';
-import { FileReading, hasWork } from './read-on.js';
 import { checkFile, readBatches } from './read.js';
 import { mayStillGrow } from './tail.js';
 

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
-import type { InputBatch } from '../../contract/input.js';
+import type { InputBatch } from '../../formats/input.js';
 import { batchesOf, bytesOf, nameOf, sizeOf, type FileBatch, type Reading } from './batches.js';
 import { Preflight } from './preflight.js';
 

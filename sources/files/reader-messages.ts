@@ -1,5 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
-import type { InputRecord, Rejection } from '../../contract/input.js';
+import type { InputRecord, Rejection } from '../../formats/input.js';
 import type { FileToScan, ScannedBatch } from './scanned.js';
 
 /** What the reader thread starts with. */

@@ -3,8 +3,8 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { workerData } from 'node:worker_threads';
 import { LatemarkError } from '../../contract/errors.js';
+import { CHUNK_BYTES } from '../../formats/bytes.js';
 import { cannotRead } from './batches.js';
-import { CHUNK_BYTES } from './bytes.js';
 import { packed, type ReaderData, type ReaderMessage } from './reader-messages.js';
 import { scannedBatches } from './scanned.js';
 

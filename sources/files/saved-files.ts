@@ -5,7 +5,7 @@ import type { FileProgress } from '../source.js';
 import { fromFormat1, type Format1File } from './format-1.js';
 import { progressOf, type FileContent, type KnownFile } from './known-file.js';
 import type { KnownFiles } from './known-files.js';
-import type { QueuedFile } from './loose-ends.js';
+import type { QueuedFile } from './unread-input.js';
 
 const QUEUE = 'queue';
 /** The content that reports were last told of. */

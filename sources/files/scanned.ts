@@ -1,8 +1,8 @@
 import type { Contract } from '../../contract/contract.js';
-import { Scanner } from '../../transforms/scan/scanner.js';
+import type { Bytes } from '../../formats/bytes.js';
+import { Scanner } from '../../formats/events/scanner.js';
 import { batchesOf } from './batches.js';
-import type { Bytes } from './bytes.js';
-import { marked, type MarkedBatch } from './marks.js';
+import { marked, type MarkedBatch } from './checksums.js';
 
 export interface FileToScan {
   path: string;

@@ -2,12 +2,12 @@
 import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { fieldsOf, type Contract } from '../../contract/contract.js';
-import { columnIndex } from '../../contract/csv.js';
-import { HOUR_MS } from '../../contract/duration.js';
-import type { InputBatch, InputRecord, Layout } from '../../contract/input.js';
-import { EventParser } from '../../transforms/parse/event-parser.js';
-import type { ParsedEvent } from '../../transforms/parse/event.js';
-import { fieldReader } from '../../transforms/parse/field-reader.js';
+import { columnIndex } from '../../formats/csv/cells.js';
+import type { ParsedEvent } from '../../formats/events/event.js';
+import { fieldReader } from '../../formats/events/field-reader.js';
+import { EventParser } from '../../formats/events/parser.js';
+import type { InputBatch, InputRecord, Layout } from '../../formats/input.js';
+import { HOUR_MS } from '../../model/time/duration.js';
 import type { FileBatch } from './batches.js';
 
 const ABANDONED_AFTER_MS = HOUR_MS;

@@ -1,4 +1,4 @@
-import { MINUTE_MS } from '../../contract/duration.js';
+import { MINUTE_MS } from '../../model/time/duration.js';
 
 /** How long Pub/Sub keeps a delivered message from other readers, unless the lease is renewed. */
 export const LEASE_MS = 10_000;

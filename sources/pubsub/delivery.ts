@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { protos } from '@google-cloud/pubsub';
-import type { InputRecord, Rejection } from '../../contract/input.js';
+import type { InputRecord, Rejection } from '../../formats/input.js';
 
 /** One delivery of a message. A redelivery has the same `position` and another `ackId`. */
 export interface Delivery {

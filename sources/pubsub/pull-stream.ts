@@ -1,6 +1,6 @@
 import type { protos, v1 } from '@google-cloud/pubsub';
-import { DAY_MS } from '../../contract/duration.js';
 import { messageOf } from '../../contract/errors.js';
+import { DAY_MS } from '../../model/time/duration.js';
 import { isTransient } from './connection.js';
 import { toDelivery, type Delivery } from './delivery.js';
 

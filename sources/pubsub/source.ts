@@ -1,6 +1,6 @@
 import type { Contract } from '../../contract/contract.js';
-import { formatDuration, MINUTE_MS } from '../../contract/duration.js';
-import { JSON_LAYOUT, type InputBatch } from '../../contract/input.js';
+import { JSON_LAYOUT, type InputBatch } from '../../formats/input.js';
+import { formatDuration, MINUTE_MS } from '../../model/time/duration.js';
 import type { Signal } from '../../runners/direct/signals.js';
 import { jsonOf, putJson, type StateEntry, type StateWriter } from '../../runners/direct/state.js';
 import { LiveClock } from '../live-clock.js';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { parse } from 'csv-parse/sync';
-import { repair } from '../../dist/reports/repair/repair.js';
+import { repair } from '../../dist/tools/repair/repair.js';
 import { generate, STREAMS } from '../../dist/sources/generate.js';
 import { workspace } from '../support/cli.js';
 import { audited, inputOf } from '../support/reports.js';

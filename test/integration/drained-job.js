@@ -1,18 +1,18 @@
 // Run beside a job service, whose address is the argument. Plays one script through the graph that
 // Dataflow gets, without and then with a drain's marker, and prints what reached BigQuery.
 import { fileURLToPath } from 'node:url';
-import { newIdentity } from '../../dist/contract/identity.js';
+import { newIdentity } from '../../dist/store/identity.js';
 import { HORIZON_MS } from '../../dist/pipelines/dataflow/support.js';
 import { buildPipeline } from '../../dist/pipelines/graph.js';
 import { runJob } from '../../dist/runners/portable/run-job.js';
-import { ALERT_VERSIONS } from '../../dist/sinks/alerts.js';
-import { parseDataset } from '../../dist/sinks/bigquery/dataset.js';
-import { bigQuerySink } from '../../dist/sinks/bigquery/sink.js';
-import { BigQueryStore } from '../../dist/sinks/bigquery/store.js';
-import { markDrain } from '../../dist/sinks/drains.js';
-import { schemaOf } from '../../dist/sinks/schema.js';
-import { selectAll } from '../../dist/sinks/select.js';
-import { panesTable } from '../../dist/sinks/panes.js';
+import { ALERT_VERSIONS } from '../../dist/store/alerts.js';
+import { parseDataset } from '../../dist/store/bigquery/dataset.js';
+import { bigQuerySink } from '../../dist/sinks/bigquery.js';
+import { BigQueryStore } from '../../dist/store/bigquery/store.js';
+import { markDrain } from '../../dist/store/drain-markers.js';
+import { schemaOf } from '../../dist/store/schema.js';
+import { selectAll } from '../../dist/store/select.js';
+import { panesTable } from '../../dist/store/panes.js';
 import { readTestStream } from '../../dist/sources/test-stream.js';
 import { batchOf, contractOf, pick } from '../support/run.js';
 import { startBigQuery } from './servers/bigquery.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { connect } from '../../dist/sinks/local/sqlite.js';
+import { connect } from '../../dist/store/sqlite/sqlite.js';
 import { generate } from '../../dist/sources/generate.js';
 import { jsonLines, workspace } from '../support/cli.js';
 import { killRepeatedly, start, until } from '../support/kill.js';

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
-import { identityOfNewJob } from '../../dist/pipelines/dataflow/lineage.js';
+import { identityOfNewJob } from '../../dist/pipelines/dataflow/new-job.js';
 import { buildPipeline } from '../../dist/pipelines/graph.js';
-import { audit } from '../../dist/reports/audit/audit.js';
+import { audit } from '../../dist/tools/audit/audit.js';
 import { readInput } from '../../dist/runners/direct/input.js';
 import { DirectJob } from '../../dist/runners/direct/job.js';
-import { catalogRows, readCatalog } from '../../dist/sinks/catalog.js';
-import { markDrain } from '../../dist/sinks/drains.js';
-import { packBlock, unpackBlock } from '../../dist/sinks/local/ledger-blocks.js';
-import { LocalStore } from '../../dist/sinks/local/store.js';
-import { schemaOf } from '../../dist/sinks/schema.js';
+import { catalogRows, readCatalog } from '../../dist/store/catalog.js';
+import { markDrain } from '../../dist/store/drain-markers.js';
+import { packBlock, unpackBlock } from '../../dist/store/sqlite/ledger-blocks.js';
+import { LocalStore } from '../../dist/store/sqlite/store.js';
+import { schemaOf } from '../../dist/store/schema.js';
 import { HOSTED_SINK } from '../../dist/sinks/write.js';
 import { batchOf, contractOf } from './run.js';
 

@@ -1,9 +1,9 @@
-import { JSON_LAYOUT } from '../../dist/contract/input.js';
+import { JSON_LAYOUT } from '../../dist/formats/input.js';
 import { parseContract } from '../../dist/contract/parse.js';
-import { runLocally } from '../../dist/pipelines/local-run.js';
-import { scriptedSource } from '../../dist/pipelines/rehearse.js';
-import { showRows } from '../../dist/reports/show.js';
-import { LocalStore } from '../../dist/sinks/local/store.js';
+import { runLocally } from '../../dist/pipelines/local/run.js';
+import { scriptedSource } from '../../dist/tools/rehearse/rehearse.js';
+import { showRows } from '../../dist/tools/show/show.js';
+import { LocalStore } from '../../dist/store/sqlite/store.js';
 
 /** A contract from the object that its file would hold. */
 export const contractOf = (written) => parseContract(JSON.stringify(written));

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../../contract/duration.js';
+import { DAY_MS } from '../../model/time/duration.js';
 import { replaceOnDirectRunner } from '../../runners/direct/operator.js';
 import type { Collections } from '../../runners/dofn.js';
 import { encodeJson, transform, type Transform } from '../../runners/graph.js';

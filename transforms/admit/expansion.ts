@@ -1,13 +1,13 @@
 import { crc32 } from 'node:zlib';
-import { windowFinder, type Bounds } from '../../contract/windows.js';
+import { windowFinder, type Bounds } from '../../model/time/windows.js';
 import { jsonCoder, keyedCoder } from '../../runners/coders.js';
 import { defineDoFn } from '../../runners/dofn.js';
 import type { Collections, DoFnContext, OutputCoders } from '../../runners/dofn.js';
+import { merged } from '../../runners/flatten.js';
 import { groupByKey, Timing, withName, type KV, type PCollection } from '../../runners/sdk.js';
 import { defineStatefulDoFn } from '../../runners/stateful-dofn.js';
 import { afterCount, afterWatermark } from '../../runners/triggers.js';
-import { merged } from '../merge.js';
-import { intoWindows, shifted } from '../windows.js';
+import { intoWindows, shifted } from '../../runners/windows.js';
 import type { Admissible, AdmitOptions, Admitted, Verdict } from './verdict.js';
 
 type Options = Required<AdmitOptions>;

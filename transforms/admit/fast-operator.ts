@@ -1,16 +1,16 @@
 import TinyQueue from 'tinyqueue';
-import { routeOf } from '../../contract/rules.js';
-import { windowFinder, type Bounds } from '../../contract/windows.js';
+import { routeOf } from '../../model/fates.js';
+import { IdSet } from '../../model/time/id-set.js';
+import { windowFinder, type Bounds } from '../../model/time/windows.js';
 import type { Link } from '../../runners/direct/link.js';
 import type { DirectOperator, OperatorParts } from '../../runners/direct/operator.js';
 import { jsonOf, putJson, savedTime } from '../../runners/direct/state.js';
 import type { StateEntry, StateWriter } from '../../runners/direct/state.js';
-import type { TimeListener, Timeline } from '../../runners/direct/timeline.js';
+import type { Timeline, TimeListener } from '../../runners/direct/timeline.js';
 import type { Emit } from '../../runners/dofn.js';
 import { decodeJson } from '../../runners/graph.js';
 import type { WindowedValue } from '../../runners/sdk.js';
 import { StepContext } from '../../runners/step-context.js';
-import { IdSet } from './id-set.js';
 import type { Admissible, AdmitOptions, Admitted, Verdict } from './verdict.js';
 
 type Emitters = { [Tag in keyof Admitted<Admissible>]: Emit<Admitted<Admissible>[Tag]> };

@@ -1,5 +1,5 @@
-import type { Route } from '../../contract/rules.js';
-import type { Bounds, WindowSpec } from '../../contract/windows.js';
+import type { Route } from '../../model/fates.js';
+import type { Bounds, WindowSpec } from '../../model/time/windows.js';
 import type { KV } from '../../runners/sdk.js';
 
 /** What `admit` needs of an element. The rest must be plain data. */

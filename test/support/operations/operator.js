@@ -1,7 +1,7 @@
 import { UsageError } from '../../../dist/contract/errors.js';
-import { runLocally } from '../../../dist/pipelines/local-run.js';
-import { repair } from '../../../dist/reports/repair/repair.js';
-import { LocalStore } from '../../../dist/sinks/local/store.js';
+import { runLocally } from '../../../dist/pipelines/local/run.js';
+import { repair } from '../../../dist/tools/repair/repair.js';
+import { LocalStore } from '../../../dist/store/sqlite/store.js';
 import { FileSource } from '../../../dist/sources/files/file-source.js';
 import { readOnce } from '../../../dist/sources/files/read-once.js';
 import { contractOf } from '../run.js';

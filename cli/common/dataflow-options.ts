@@ -1,0 +1,34 @@
+import { UsageError } from '../../contract/errors.js';
+
+/** A flag that takes one piece of text. */
+export function text(describe: string) {
+  return { type: 'string', requiresArg: true, describe } as const;
+}
+
+export function required(describe: string) {
+  return { ...text(describe), demandOption: true } as const;
+}
+
+export const dataflowOptions = {
+  project: required('The Google Cloud project of the job'),
+  region: required('The region of the job, such as us-central1'),
+  'dataflow-endpoint': {
+    ...text("Replaces Dataflow's URL. One on this machine is sent no credentials"),
+    coerce(url: string) {
+      if (URL.canParse(url) && /^(https:|http:\/\/(localhost|127\.0\.0\.1)(:\d+)?\/?$)/.test(url)) {
+        return new URL(url).origin;
+      }
+      throw new Error('--dataflow-endpoint takes an https URL, or http://localhost:PORT.');
+    },
+  },
+} as const;
+
+/** An unset shell variable gives an empty value. */
+export function noneEmpty(options: Record<string, object>) {
+  return (args: Record<string, unknown>): true => {
+    for (const flag of Object.keys(options)) {
+      if (args[flag] === '') throw new UsageError(`--${flag} cannot be empty.`);
+    }
+    return true;
+  };
+}

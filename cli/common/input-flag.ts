@@ -1,0 +1,21 @@
+import { UsageError } from '../../contract/errors.js';
+import type { ChangedFiles } from '../../sources/files/known-files.js';
+import { readOnce } from '../../sources/files/read-once.js';
+import type { ReportInput } from '../../tools/history/input.js';
+import { warn } from './terminal.js';
+
+/** A report's `--input`. The contract that reads it is in the store, so it is known only later. */
+export function inputFlag(args: {
+  input?: readonly string[];
+  changedFiles?: ChangedFiles;
+}): ReportInput | undefined {
+  const { input: paths, changedFiles } = args;
+  if (!paths) return undefined;
+  let reads = 0;
+  return (contract, run) => {
+    if (reads++ > 0 && paths.includes('-')) {
+      throw new UsageError('Stdin can be read only once. Name one --consumer, or give a file.');
+    }
+    return readOnce({ contract, paths, changedFiles, ...run, warn });
+  };
+}

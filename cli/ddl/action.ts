@@ -1,0 +1,22 @@
+import { parseDataset } from '../../store/bigquery/dataset.js';
+import { bigQueryDdl } from '../../store/bigquery/ddl.js';
+import { googleSql } from '../../store/bigquery/dialect.js';
+import { schemaOf } from '../../store/schema.js';
+import { localDdl } from '../../store/sqlite/ddl.js';
+import { printLines } from '../common/output.js';
+import { readContract } from '../common/read-contract.js';
+
+interface DdlArgs {
+  contract: string;
+  bigquery?: string;
+  dialect?: 'bigquery' | 'sqlite';
+}
+
+export function printDdl({ contract, bigquery, dialect }: DdlArgs): Promise<void> {
+  const schema = schemaOf(readContract(contract));
+  const isLocal = dialect ? dialect === 'sqlite' : bigquery === undefined;
+  const statements = isLocal
+    ? localDdl(schema)
+    : bigQueryDdl(googleSql(parseDataset(bigquery ?? 'my-project.my_dataset')), schema);
+  return printLines(statements.map((statement) => `${statement};\n`));
+}

@@ -1,0 +1,144 @@
+import { createInterface } from 'node:readline';
+import { UsageError } from '../../contract/errors.js';
+import { plural, quoted } from '../../model/text.js';
+import { readOnce } from '../../sources/files/read-once.js';
+import { estimate, type Estimate } from '../../tools/plan/estimate.js';
+import { consumerFor, QUESTIONS } from '../../tools/plan/interview.js';
+import { planOf, type ConsumerPlan } from '../../tools/plan/plan.js';
+import type { Section } from '../../tools/report.js';
+import { bytesText, countText, percentText } from '../common/figures.js';
+import type { Format } from '../common/options.js';
+import { printJson, printLines, printRows } from '../common/output.js';
+import { pickConsumer } from '../common/pick-consumer.js';
+import { readContract } from '../common/read-contract.js';
+import { warn } from '../common/terminal.js';
+
+const TEXT_WIDTH = 84;
+
+interface PlanArgs {
+  contract?: string;
+  input?: string[];
+  consumer?: string;
+  format: Format;
+}
+
+export async function runPlan({
+  contract: path,
+  input,
+  consumer: name,
+  format,
+}: PlanArgs): Promise<void> {
+  if (path === undefined) {
+    if (input)
+      throw new UsageError('A sample needs a contract. latemark init SAMPLE proposes one.');
+    const settings = await ask();
+    return format === 'json'
+      ? printJson({ yaml: consumerFor(settings) })
+      : printLines([consumerFor(settings).trimEnd()]);
+  }
+  const contract = readContract(path);
+  const consumers =
+    name === undefined ? contract.consumers : [pickConsumer(contract.consumers, name)];
+  const estimates = input
+    ? await estimate(
+        contract,
+        consumers,
+        readOnce({ contract, paths: input, changedFiles: 'new', warn }),
+      )
+    : [];
+  const plans = consumers.map((consumer, at) => {
+    if (estimates[at] === null)
+      warn(`The sample has too few events of ${consumer.name} to estimate from.`);
+    return planOf(contract, consumer, estimates[at] ?? null);
+  });
+  if (format === 'json') return printJson({ consumers: plans });
+  if (format !== 'table') return printRows([planRows(plans)], format);
+  return printLines(plans.flatMap((plan) => ['', ...planLines(plan)]).slice(1));
+}
+
+/** Asks on stderr, so that stdout holds only the consumer. A pipe gives an answer on each line. */
+async function ask(): Promise<string[]> {
+  const { stdin, stderr } = process;
+  const reader = createInterface({ input: stdin, terminal: false });
+  const answers = reader[Symbol.asyncIterator]();
+  const settings: string[] = [];
+  try {
+    while (settings.length < QUESTIONS.length) {
+      const question = QUESTIONS[settings.length]!;
+      if (stdin.isTTY) stderr.write(`${question.text} (${question.choices}) `);
+      const line = await answers.next();
+      if (line.done) {
+        throw new UsageError(
+          `No answer to "${question.text}" Give three answers, one on each line, or name a contract.`,
+        );
+      }
+      const setting = question.read(line.value.trim().toLowerCase());
+      if (setting !== undefined) settings.push(setting);
+      else if (!stdin.isTTY) {
+        throw new UsageError(
+          `${quoted(line.value)} does not answer "${question.text}" Write ${question.choices}.`,
+        );
+      }
+    }
+  } finally {
+    reader.close();
+  }
+  return settings;
+}
+
+function planLines(plan: ConsumerPlan): string[] {
+  const topics: [string, string[]][] = [
+    ['A late event', plan.late_path],
+    ['State', [plan.state]],
+    ['Its sink must', [plan.sink]],
+    [
+      'Estimate',
+      plan.estimate
+        ? estimateLines(plan.estimate, plan.kind === 'window' ? 'open window' : 'key')
+        : [],
+    ],
+    ['On Dataflow', plan.dataflow],
+  ];
+  const lines = topics.flatMap(([topic, texts]) =>
+    texts.flatMap(wrapped).map((line, at) => `  ${(at === 0 ? topic : '').padEnd(14)}${line}`),
+  );
+  return [plan.consumer, ...lines];
+}
+
+function wrapped(text: string): string[] {
+  const lines = text.match(new RegExp(`\\S.{0,${TEXT_WIDTH - 3}}(?= |$)`, 'g')) ?? [];
+  return lines.map((line, at) => (at > 0 ? `  ${line}` : line));
+}
+
+function estimateLines(figures: Estimate, held: string): string[] {
+  const { rows, ledger, dead_letters } = figures.stored_bytes_per_day;
+  return [
+    `At the sample's rate: ${countText(figures.events_per_day)} events a day, ${percentText(figures.too_late_share)} too late.`,
+    `Memory: about ${bytesText(figures.memory_bytes)} for ${plural(figures.open_windows, held)}.`,
+    `Each day: ${plural(figures.rows_per_day, 'row')} (${bytesText(rows)}), ${bytesText(ledger)} of ledger, ${bytesText(dead_letters)} of dead letters.`,
+  ];
+}
+
+function planRows(plans: ConsumerPlan[]): Section {
+  const rows = plans.map(({ late_path, dataflow, estimate: figures, ...plan }) => ({
+    ...plan,
+    late_path: late_path.join(' '),
+    dataflow: dataflow.join(' '),
+    memory_bytes: figures?.memory_bytes ?? null,
+    stored_bytes_per_day:
+      figures && Object.values(figures.stored_bytes_per_day).reduce((a, b) => a + b),
+  }));
+  const columns = {
+    consumer: 'STRING',
+    kind: 'STRING',
+    state_kept_ms: 'INT64',
+    windows_per_key: 'INT64?',
+    memory_bytes: 'INT64?',
+    stored_bytes_per_day: 'INT64?',
+    late_path: 'STRING',
+    state: 'STRING',
+    sink: 'STRING',
+    dataflow: 'STRING',
+  } as const;
+  return { columns, pages: [rows] };
+}

@@ -1,0 +1,85 @@
+import { plural } from '../../model/text.js';
+import { formatTime } from '../../model/time/time-text.js';
+import type { Columns, Row } from '../../store/relation.js';
+import type { RepairReport } from '../../tools/repair/repair.js';
+import type { Section } from '../../tools/report.js';
+import type { Format } from '../common/options.js';
+import { printLines, printRows } from '../common/output.js';
+import { printReport } from '../common/report-json.js';
+import { note } from '../common/terminal.js';
+
+const CHANGE_COLUMNS: Columns = {
+  key: 'STRING',
+  window_start: 'TIMESTAMP',
+  window_end: 'TIMESTAMP',
+  run_id: 'STRING',
+  version: 'INT64',
+  events_added: 'INT64',
+  events_removed: 'INT64',
+  closes_partial: 'BOOL',
+};
+
+export async function printRepair(report: RepairReport, format: Format): Promise<void> {
+  if (format === 'json') return printReport(report);
+  if (format !== 'table' || report.changes.length > 0) await printRows([section(report)], format);
+  if (format === 'table') await printLines(summaryLines(report));
+  else summaryLines(report).forEach(note);
+}
+
+export function refusalText({ refused }: RepairReport): string {
+  const { key, window_start } = refused[0]!;
+  const after = formatTime(refused.at(-1)!.window_end);
+  return `Refused ${plural(refused.length, 'window')} that the ledger does not cover, so an id might count twice; the first is key ${JSON.stringify(key)} at ${formatTime(window_start)}. Keep the ledger longer (ledger, retention.ledger), or leave them out with --from ${after}.`;
+}
+
+function section({ changes }: RepairReport): Section {
+  const measures = Object.keys(changes[0]?.before ?? {}).filter(
+    (name) => name !== 'events_counted',
+  );
+  const totals = measures.flatMap((name) => [`old_${name}`, `new_${name}`]);
+  const rows = changes.map(({ before, after, ...change }): Row => {
+    const values = measures.flatMap((name) => [before[name] ?? null, after[name] ?? null]);
+    return {
+      ...change,
+      ...Object.fromEntries(totals.map((name, at) => [name, values[at] ?? null])),
+    };
+  });
+  const rare = ['events_removed', 'closes_partial'].filter((name) => rows.some((row) => row[name]));
+  const isMean = (name: string) =>
+    totals.includes(`${name}_sum`) && totals.includes(`${name}_count`);
+  const partsOfMeans = totals.filter(isMean).flatMap((name) => [`${name}_sum`, `${name}_count`]);
+  const shown = totals.filter((name) => !partsOfMeans.includes(name));
+  return {
+    columns: { ...CHANGE_COLUMNS, ...Object.fromEntries(totals.map((name) => [name, 'NUMERIC?'])) },
+    brief: ['key', 'window_start', 'version', 'events_added', ...rare, ...shown],
+    pages: [rows],
+  };
+}
+
+export function summaryLines(report: RepairReport): string[] {
+  const { changes, counted, consumer } = report;
+  const what = `${plural(changes.length, 'corrected version')} for ${consumer}, adding ${plural(counted, 'event')}`;
+  const outcome = report.dry_run
+    ? `A repair would write ${what}. Nothing was written.`
+    : `Wrote ${what}.`;
+  const leftOut: [number, string][] = [
+    [report.duplicate, 'already counted'],
+    [
+      report.waiting - report.settling,
+      'whose windows are still open; repair again once they close',
+    ],
+    [
+      report.settling,
+      "whose windows have just closed; a repair waits two minutes for the job's writes to settle",
+    ],
+    [report.skipped_without_id, 'without an id, for windows that already hold events'],
+    [report.unusable, 'that cannot be read; --contract takes a mended contract'],
+    [report.filtered, "outside the consumer's where"],
+  ];
+  return [
+    changes.length > 0 ? outcome : `No number of ${consumer} changes.`,
+    ...leftOut
+      .filter(([count]) => count > 0)
+      .map(([count, why]) => `Left out: ${plural(count, 'event')} ${why}.`),
+  ];
+}

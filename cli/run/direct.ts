@@ -1,0 +1,73 @@
+import type { Contract } from '../../contract/contract.js';
+import { RunError, UsageError } from '../../contract/errors.js';
+import { runLocally, type RunObserver, type RunResult } from '../../pipelines/local/run.js';
+import { FileSource } from '../../sources/files/file-source.js';
+import type { Source } from '../../sources/source.js';
+import { LocalStore } from '../../store/sqlite/store.js';
+import { printLines } from '../common/output.js';
+import { readContract } from '../common/read-contract.js';
+import { stopSignal } from '../common/stop-signal.js';
+import { note, warn } from '../common/terminal.js';
+import { RejectionWatch } from './all-rejected.js';
+import { metricsObservers, openSubscription } from './live-run.js';
+import type { RunArgs } from './options.js';
+import { progressObserver } from './progress.js';
+import { shipperFor } from './ship.js';
+import { runWarnings, summaryLines } from './summary.js';
+
+export async function runDirect(args: RunArgs): Promise<void> {
+  const contract = readContract(args.contract);
+  const source = await openSource(args, contract);
+  try {
+    await runFrom(source, contract, args);
+  } finally {
+    await source.close?.();
+  }
+}
+
+async function openSource(args: RunArgs, contract: Contract): Promise<Source> {
+  const { input, subscription, abandon, changedFiles } = args;
+  if (subscription !== undefined) return openSubscription(subscription, contract, args);
+  if (input?.length) return new FileSource(input, contract, { abandon, changedFiles, warn });
+  throw new UsageError('Name the events: --input FILE (- is stdin), or --subscription NAME.');
+}
+
+async function runFrom(source: Source, contract: Contract, args: RunArgs): Promise<void> {
+  const metrics = await metricsObservers(args);
+  const stop = stopSignal();
+  const store = new LocalStore(args.store, 'create');
+  const rejections = new RejectionWatch(store);
+  const observers: RunObserver[] = [progressObserver(source), rejections, ...metrics];
+  const fresh = args.fresh?.length === 0 || (args.fresh ?? false);
+  const shipper = shipperFor(args, contract, { store, fresh, stop });
+  if (shipper) observers.push(shipper);
+  try {
+    const { keepOpen, maxOpenWindows, maxPartitions } = args;
+    const settings = { fresh, keepOpen, maxOpenWindows, maxPartitions };
+    await report(await runLocally({ contract, store, source, stop, observers, ...settings }), args);
+    await rejections.check();
+  } finally {
+    shipper?.close();
+    await store.close();
+  }
+}
+
+async function report({ state, health, failure }: RunResult, args: RunArgs): Promise<void> {
+  if (state === 'unchanged') {
+    return printLines([
+      `Nothing changed: ${args.store} has already read this input. --fresh runs it again.`,
+    ]);
+  }
+  await printLines(summaryLines(health.map(({ row }) => row)));
+  for (const warning of runWarnings(health)) warn(warning);
+  if (failure) {
+    const next = args.input?.includes('-')
+      ? 'Stdin has no position to resume from: send only the events that have not been received.'
+      : 'The same command resumes after it.';
+    throw new RunError(
+      `${failure.consumer} has tooLate: fail, and the event at ${failure.source}:${failure.position} came too late. It is saved as a dead letter (latemark show late). ${next}`,
+    );
+  }
+  if (state === 'stopped')
+    note('The open windows are saved, not final. The next run continues them.');
+}

@@ -1,0 +1,45 @@
+import { fitsNumeric, parseDecimal, type Decimal } from '../../model/decimal.js';
+import { quoted } from '../../model/text.js';
+import type { Rejection } from '../input.js';
+import { isBlank, type FieldValue } from './event.js';
+
+const GROUPED = {
+  point: /^[+-]?[1-9]\d{0,2}(?:[,'’ \u00a0\u202f]\d{3})+(?:\.\d+)?$/,
+  comma: /^[+-]?[1-9]\d{0,2}(?:[.'’ \u00a0\u202f]\d{3})+(?:,\d+)?$/,
+};
+
+/** `1,234` and `1.234` could each be a decimal or a number of thousands. */
+export const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
+
+/** For a file whose first rows did not show its decimal mark. */
+export function ambiguity(field: string, text: FieldValue | null): Rejection | undefined {
+  if (!text || !AMBIGUOUS.test(text)) return undefined;
+  const message = `${field} ${quoted(text)} could be a decimal or a number of thousands. Set events.decimal to point or comma.`;
+  return { reason: 'invalid_measure', message };
+}
+
+/** A measured field's number; null if it is empty. `mark` is the decimal mark, where it is known. */
+export function measureValue(
+  field: string,
+  text: FieldValue | null,
+  mark: 'point' | 'comma' | undefined,
+): Decimal | null | Rejection {
+  const plain = text == null || mark === 'comma' ? undefined : parseDecimal(text);
+  if (typeof plain === 'number') return plain;
+  const trimmed = text?.trim().replace('−', '-');
+  if (isBlank(trimmed)) return null;
+  const value = parseDecimal(withPoint(trimmed, mark));
+  if (value !== undefined && fitsNumeric(value)) return value;
+  const hint = /^-?[\d.,]+$/.test(trimmed) ? ' Set events.decimal to point or comma.' : '';
+  const problem = value === undefined ? `is not a number.${hint}` : 'has over 29 whole digits.';
+  return { reason: 'invalid_measure', message: `${field} ${quoted(trimmed)} ${problem}` };
+}
+
+function withPoint(text: string, mark: 'point' | 'comma' | undefined): string {
+  // Three digits after a comma could be thousands.
+  if (mark === undefined) return text.replace(/^([+-]?\d+),(\d\d?|\d{4,})$/, '$1.$2');
+  const digits = GROUPED[mark].test(text)
+    ? text.replace(mark === 'point' ? /[^-\d.]/g : /[^-\d,]/g, '')
+    : text;
+  return mark === 'comma' ? digits.replace(',', '.') : digits;
+}

@@ -1,0 +1,151 @@
+import type { EventFields } from '../../contract/contract.js';
+import { isEpochUnit } from '../../contract/time-format.js';
+import { quoted } from '../../model/text.js';
+import { DAY_MS, formatDuration } from '../../model/time/duration.js';
+import {
+  arrivalParser,
+  isAmbiguousDate,
+  parseEpoch,
+  timeParser,
+  unitByMagnitude,
+} from '../../model/time/time-text.js';
+import type { TimeParser } from '../../model/time/time-text.js';
+import type { Rejection, Scan } from '../input.js';
+import { isBlank, type FieldValue, type ParsedEvent } from './event.js';
+
+const YEAR_MS = 365 * DAY_MS;
+
+/** Reads an event's two times, and guards the clock and the watermark against bad ones. */
+export class EventTimes {
+  /** Saved with checkpoints: a wrong unit or arrival is judged against the events before it. */
+  readonly memory: Record<'lastTimeMs' | 'clockMs', number | null> = {
+    lastTimeMs: null,
+    clockMs: null,
+  };
+  private readonly parse: TimeParser;
+  private readonly parseArrival: TimeParser;
+  private readonly hasUnit: boolean;
+  private wallClockMs = 0;
+  private arrivalsInBatch: () => FieldValue[] = () => [];
+  private isBatchAhead: boolean | undefined;
+
+  constructor(private readonly events: EventFields) {
+    this.parse = timeParser(events.timeFormat, events.timeZone);
+    this.parseArrival = arrivalParser(events.timeFormat, events.timeZone);
+    this.hasUnit = isEpochUnit(events.timeFormat);
+  }
+
+  /** Call before each batch. Its arrivals are read only if the very first is in the future. */
+  begin(arrivals: () => FieldValue[]): void {
+    this.wallClockMs = Date.now();
+    this.arrivalsInBatch = arrivals;
+    this.isBatchAhead = undefined;
+  }
+
+  /** Sets the event's times from its scan, unless something about them needs `read`. */
+  takeScanned(event: ParsedEvent, { timesMs }: Scan, record: number): boolean {
+    const timeMs = timesMs[2 * record]!;
+    const hasArrival = this.events.arrival !== undefined;
+    const arrivalMs = hasArrival ? timesMs[2 * record + 1]! : event.arrivalMs;
+    if (!(timeMs - (arrivalMs ?? this.wallClockMs) <= this.events.maxFutureSkewMs)) return false;
+    if (hasArrival && arrivalMs! > this.wallClockMs) return false;
+    if (this.hasUnit) {
+      if (!this.isNearOthers(timeMs, arrivalMs)) return false;
+      this.memory.lastTimeMs = timeMs;
+    }
+    event.timeMs = timeMs;
+    event.arrivalMs = arrivalMs;
+    if (hasArrival) this.moveClock(arrivalMs!);
+    return true;
+  }
+
+  /** Sets the event's times, or returns why it has none. */
+  read(event: ParsedEvent, time: FieldValue, arrival: FieldValue): Rejection | null {
+    const { events } = this;
+    if (events.arrival !== undefined && (event.arrivalMs === null || !isBlank(arrival))) {
+      const arrivalMs = this.parseArrival(arrival ?? '');
+      if (Number.isNaN(arrivalMs)) {
+        return { reason: 'invalid_arrival', message: this.notATime(events.arrival, arrival) };
+      }
+      if (this.wouldWreckClock(arrivalMs)) {
+        const message = `${events.arrival} ${quoted(arrival!)} is ahead of the present. Check the clock that stamps it and timeZone, or raise maxFutureSkew.`;
+        return { reason: 'future_arrival', message };
+      }
+      event.arrivalMs = arrivalMs;
+    }
+    const timeMs = this.parse(time ?? '');
+    if (Number.isNaN(timeMs)) {
+      const reason = isBlank(time) ? 'missing_time' : 'invalid_time';
+      return { reason, message: this.notATime(events.time, time) };
+    }
+    const rejection = this.guard(timeMs, time!, event.arrivalMs);
+    if (rejection) return rejection;
+    event.timeMs = timeMs;
+    if (this.hasUnit) this.memory.lastTimeMs = timeMs;
+    if (events.arrival !== undefined) this.moveClock(event.arrivalMs!);
+    return null;
+  }
+
+  private moveClock(arrivalMs: number): void {
+    if (arrivalMs > (this.memory.clockMs ?? -Infinity)) this.memory.clockMs = arrivalMs;
+  }
+
+  /** The clock never goes back, so only a stream that is itself ahead may move it into the future. */
+  private wouldWreckClock(arrivalMs: number): boolean {
+    const {
+      wallClockMs,
+      memory: { clockMs },
+    } = this;
+    const skewMs = this.events.maxFutureSkewMs;
+    const isAhead = (timeMs: number) => timeMs > wallClockMs + skewMs;
+    if (!isAhead(arrivalMs)) return false;
+    // A simulated stream passes the present in small steps.
+    if (clockMs !== null) {
+      return !isAhead(clockMs) && !(clockMs > wallClockMs && arrivalMs <= clockMs + skewMs);
+    }
+    if (this.isBatchAhead === undefined) {
+      const arrivals = this.arrivalsInBatch().map((text) => this.parseArrival(text ?? ''));
+      this.isBatchAhead = 2 * arrivals.filter(isAhead).length > arrivals.length;
+    }
+    return !this.isBatchAhead;
+  }
+
+  private guard(timeMs: number, text: string, arrivalMs: number | null): Rejection | null {
+    const { time: field, maxFutureSkewMs } = this.events;
+    const aheadMs = timeMs - (arrivalMs ?? this.wallClockMs);
+    if (aheadMs > maxFutureSkewMs) {
+      const hint =
+        this.unitHint(text) || " Check the sender's clock and timeZone, or raise maxFutureSkew.";
+      const ahead =
+        arrivalMs === null ? 'the present' : `its arrival by ${formatDuration(aheadMs)}`;
+      return {
+        reason: 'future_time',
+        message: `${field} ${quoted(text)} is ahead of ${ahead}.${hint}`,
+      };
+    }
+    if (!this.hasUnit || this.isNearOthers(timeMs, arrivalMs)) return null;
+    if (!this.isNearOthers(parseEpoch(text), arrivalMs)) return null;
+    const message = `${field} ${quoted(text)} is decades before the other events.`;
+    return { reason: 'invalid_time', message: message + this.unitHint(text) };
+  }
+
+  private isNearOthers(timeMs: number, arrivalMs: number | null): boolean {
+    const knownMs = arrivalMs ?? this.memory.lastTimeMs;
+    return Math.abs(timeMs - (knownMs ?? Date.now())) < (knownMs === null ? 20 : 1) * YEAR_MS;
+  }
+
+  private notATime(field: string, text: FieldValue): string {
+    if (isBlank(text)) return `${field} is missing or empty.`;
+    const hint = isAmbiguousDate(text)
+      ? ' Set events.timeFormat to its pattern, such as dd/MM/yyyy HH:mm.'
+      : this.unitHint(text);
+    return `${field} ${quoted(text)} is not a time in timeFormat ${this.events.timeFormat}.${hint}`;
+  }
+
+  private unitHint(text: string): string {
+    const unit = Number.isFinite(Number(text)) ? unitByMagnitude(Number(text)) : undefined;
+    const { timeFormat } = this.events;
+    if (unit === undefined || unit === timeFormat || timeFormat === 'auto') return '';
+    return ` It looks like epoch ${unit}: use timeFormat: ${unit}, or auto.`;
+  }
+}

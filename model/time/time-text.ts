@@ -1,0 +1,144 @@
+import { DateTime } from 'luxon';
+import { EPOCH_UNITS, isEpochUnit, type EpochUnit } from '../../contract/time-format.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from './duration.js';
+import { offsetFinder } from './zone.js';
+
+/** Milliseconds since the epoch, or NaN if the text is not a time. */
+export type TimeParser = (text: string) => number;
+
+// Windows and lateness are added to these, and must stay inside BigQuery's years 1 to 9999.
+const MIN_TIME_MS = Date.UTC(1000, 0, 1);
+const MAX_TIME_MS = Date.UTC(9000, 0, 1);
+
+const NUMBER = /^([+-]?)(\d+)(?:[.,](\d*))?(?:[eE]([+-]?\d{1,2}))?$/;
+const WHOLE = /^\d+$/;
+const YEAR_FIRST =
+  /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:(?:T| +)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:(Z|UTC|GMT)|(?:UTC|GMT)?([+-])(\d\d)(?::?(\d\d))?)?)?$/i;
+const BASIC_ISO = /^\d{8}T\d{4}/;
+const YEAR_LAST = /^\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)(?!\d)/;
+
+export function timeParser(format: string, timeZone: string): TimeParser {
+  const parse = unboundedParser(format, timeZone);
+  return (text) => withinRange(parse(text));
+}
+
+/** An arrival is often stamped by another system, so what `format` cannot read is tried as `auto`. */
+export function arrivalParser(format: string, timeZone: string): TimeParser {
+  const auto = timeParser('auto', timeZone);
+  if (format === 'auto') return auto;
+  const declared = timeParser(format, timeZone);
+  // A number too large for its declared unit is a mistake, not another format.
+  const other = isEpochUnit(format) ? timeParser('iso', timeZone) : auto;
+  return (text) => {
+    const timeMs = declared(text);
+    return Number.isNaN(timeMs) ? other(text) : timeMs;
+  };
+}
+
+export function withinRange(timeMs: number): number {
+  return timeMs >= MIN_TIME_MS && timeMs < MAX_TIME_MS ? timeMs : NaN;
+}
+
+function unboundedParser(format: string, timeZone: string): TimeParser {
+  if (isEpochUnit(format)) return (text) => parseEpoch(text, format);
+  const fromWall = wallClockReader(timeZone);
+  if (format !== 'auto' && format !== 'iso') {
+    const options = { zone: timeZone, locale: 'en-US' };
+    const pattern = DateTime.buildFormatParser(format, options);
+    return (text) => {
+      const timeMs = DateTime.fromFormatParser(text.trim(), pattern, options).toMillis();
+      // An arrival is often stamped by another system, in ISO.
+      return Number.isNaN(timeMs) ? parseIso(text.trim(), fromWall) : timeMs;
+    };
+  }
+  return (text) => {
+    const epochMs = format === 'auto' ? parseEpoch(text) : NaN;
+    return Number.isNaN(epochMs) ? parseIso(text.trim(), fromWall) : epochMs;
+  };
+}
+
+/** Whether the text is a date like 03/04/2026, whose order only `timeFormat` can settle. */
+export function isAmbiguousDate(text: string): boolean {
+  return YEAR_LAST.test(text.trim());
+}
+
+export function formatTime(timeMs: number): string {
+  return new Date(timeMs).toISOString();
+}
+
+/** The unit in which an epoch number falls between 1973 and 5138. */
+export function unitByMagnitude(value: number): EpochUnit {
+  const size = Math.abs(value);
+  if (size < 1e11) return 'seconds';
+  if (size < 1e14) return 'millis';
+  return size < 1e17 ? 'micros' : 'nanos';
+}
+
+/** Moves the point in the digits themselves: a float would round nanoseconds up. */
+export function parseEpoch(text: string, unit?: EpochUnit): number {
+  if (text.length < 16 && WHOLE.test(text)) {
+    const power = EPOCH_UNITS[unit ?? unitByMagnitude(Number(text))];
+    if (power >= 0) return Number(text) * 10 ** power;
+  }
+  const parts = NUMBER.exec(text.trim());
+  if (!parts) return NaN;
+  const [, sign, whole = '', fraction = '', exponent = '0'] = parts;
+  const power = EPOCH_UNITS[unit ?? unitByMagnitude(Number(`${whole}.${fraction}e${exponent}`))];
+  const point = Math.max(whole.length + Number(exponent) + power, 0);
+  const digits = (whole + fraction).padEnd(point, '0');
+  const size = Number(digits.slice(0, point));
+  return sign === '-' ? 0 - size - (/[1-9]/.test(digits.slice(point)) ? 1 : 0) : size;
+}
+
+function parseIso(text: string, fromWall: (wallMs: number) => number): number {
+  const parts = YEAR_FIRST.exec(BASIC_ISO.test(text) ? punctuate(text) : text);
+  if (!parts) return NaN;
+  const [, year, month, day, hour, minute, second, fraction = '', utc, sign, ...offset] = parts;
+  const wallMs =
+    dayStartMs(Number(year), Number(month), Number(day)) +
+    timeOfDayMs(Number(hour ?? 0), Number(minute ?? 0), Number(second ?? 0)) +
+    Number(fraction.slice(0, 3).padEnd(3, '0'));
+  if (utc !== undefined || Number.isNaN(wallMs)) return wallMs;
+  if (sign === undefined) return fromWall(wallMs);
+  const offsetMs = timeOfDayMs(Number(offset[0]), Number(offset[1] ?? 0), 0);
+  return sign === '-' ? wallMs + offsetMs : wallMs - offsetMs;
+}
+
+function punctuate(basic: string): string {
+  return basic.replace(
+    /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)?/,
+    (_, year: string, month: string, day: string, hour: string, minute: string, second = '00') =>
+      `${year}-${month}-${day}T${hour}:${minute}:${second}`,
+  );
+}
+
+const lastDay = { key: -1, startMs: NaN };
+
+/** NaN for a date that does not exist. */
+export function dayStartMs(year: number, month: number, day: number): number {
+  const key = year * 10_000 + month * 100 + day;
+  if (key !== lastDay.key) {
+    const date = new Date(Date.UTC(year, month - 1, day));
+    const exists = date.getUTCFullYear() === year && date.getUTCMonth() === month - 1;
+    lastDay.key = key;
+    lastDay.startMs = exists ? date.getTime() : NaN;
+  }
+  return lastDay.startMs;
+}
+
+/** Allows ISO's `24:00:00`, and a leap second, which runs into the next minute. */
+function timeOfDayMs(hour: number, minute: number, second: number): number {
+  const isValid = hour === 24 ? minute + second === 0 : hour < 24 && minute < 60 && second <= 60;
+  return isValid ? hour * HOUR_MS + minute * MINUTE_MS + second * 1000 : NaN;
+}
+
+/** Reads a zone's wall clock. A repeated time is its first occurrence; a skipped one moves on. */
+function wallClockReader(timeZone: string): (wallMs: number) => number {
+  if (timeZone === 'UTC') return (wallMs) => wallMs;
+  const offsetAt = offsetFinder(timeZone);
+  return (wallMs) => {
+    const [before, after] = [offsetAt(wallMs - DAY_MS), offsetAt(wallMs + DAY_MS)];
+    if (before === after || offsetAt(wallMs - before) === before) return wallMs - before;
+    return offsetAt(wallMs - after) === after ? wallMs - after : wallMs - before;
+  };
+}

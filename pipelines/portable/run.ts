@@ -1,0 +1,126 @@
+import type { Contract } from '../../contract/contract.js';
+import { RunError } from '../../contract/errors.js';
+import { FATES } from '../../model/fates.js';
+import { runJob, type JobService } from '../../runners/portable/run-job.js';
+import type { SinkSpec } from '../../sinks/write.js';
+import { readFiles, type Files } from '../../sources/files/bounded-read.js';
+import { readOnce } from '../../sources/files/read-once.js';
+import { lastProgressOf } from '../../sources/progress-script.js';
+import { catalogRows, readCatalog } from '../../store/catalog.js';
+import type { RunIdentity } from '../../store/identity.js';
+import type { RowOf } from '../../store/relation.js';
+import { schemaOf } from '../../store/schema.js';
+import { selectAll } from '../../store/select.js';
+import { removeLedgerCopies } from '../../store/sqlite/ledger-copies.js';
+import { lockStore } from '../../store/sqlite/lock.js';
+import { applyRetention } from '../../store/sqlite/retention.js';
+import { LocalStore } from '../../store/sqlite/store.js';
+import type { Store } from '../../store/store.js';
+import { HEALTH_SAMPLES } from '../../store/tables.js';
+import { HEALTH } from '../../store/views.js';
+import { emptyHealthRow } from '../../transforms/consumer/counters.js';
+import { buildPipeline, type GraphOptions } from '../graph.js';
+import type { RunState } from '../local/health.js';
+import { planStart } from '../start.js';
+
+type Health = RowOf<typeof HEALTH>;
+
+export interface PortableInput extends Pick<GraphOptions, 'read' | 'isBounded' | 'lastProgressMs'> {
+  /** The kind of source, for the store's catalog. */
+  label: string;
+}
+
+export interface PortableRunOptions {
+  contract: Contract;
+  input: PortableInput;
+  store: Store;
+  /** How the workers write to that store. */
+  sink: SinkSpec;
+  service: JobService;
+  /** Starts a new lineage in a store that has rows. */
+  fresh?: boolean;
+}
+
+export interface PortableRunResult {
+  health: Health[];
+  /** The runner's Beam counters, summed over all consumers. */
+  counters: Record<string, number>;
+}
+
+/** Regular files as one batch. It refuses a file that a worker would, before any job starts. */
+export async function filesInput(files: Files): Promise<PortableInput> {
+  const lastProgressMs = await lastProgressOf(files.contract, readOnce(files));
+  return { label: 'files', read: readFiles(files), isBounded: true, lastProgressMs };
+}
+
+/** Runs a contract to the end of its input on a portable runner. Such a run cannot be resumed. */
+export async function runPortably(options: PortableRunOptions): Promise<PortableRunResult> {
+  const { contract, input, store, sink, service } = options;
+  const local = store instanceof LocalStore ? store : undefined;
+  const release = local && lockStore(local.label, 'run');
+  try {
+    const identity = await announce(options);
+    const pipeline = buildPipeline({ ...input, contract, identity, sink, watermark: 'runner' });
+    await markState('running', identity, options);
+    const counters = await runJob(pipeline, service).catch(async (error: unknown) => {
+      await markState('stopped', identity, options);
+      throw error;
+    });
+    await markState('finished', identity, options);
+    const all = await selectAll(store, HEALTH, { orderBy: ['consumer'] });
+    const health = all.filter(({ consumer }) => Object.hasOwn(identity.consumers, consumer));
+    health.forEach(checkSum);
+    if (local) tidy(local, contract, identity.runId, health);
+    return { health, counters };
+  } finally {
+    release?.();
+  }
+}
+
+/** What BigQuery's views and expiry do by themselves. */
+function tidy(
+  store: LocalStore,
+  contract: Contract,
+  runId: string,
+  health: readonly Health[],
+): void {
+  for (const { consumer, received } of health) {
+    removeLedgerCopies(store, { consumer, runId, inputs: received });
+  }
+  applyRetention(store.writer, contract, Date.now());
+  store.writer.commit();
+}
+
+async function announce({ contract, input, store, fresh = false }: PortableRunOptions) {
+  await store.ensure(schemaOf({ ...contract, consumers: [] }));
+  const catalog = await readCatalog(store);
+  const request = { contract, source: input.label, fresh, storeLabel: store.label };
+  const { identity } = planStart(request, undefined, catalog).run;
+  await store.ensure(schemaOf(contract));
+  const run = { runId: identity.runId, attempt: 1, runner: 'portable', source: input.label };
+  for (const { table, rows } of catalogRows(catalog, { ...run, contract, identity })) {
+    await store.append(table, rows);
+  }
+  return identity;
+}
+
+/** The workers report only counts. */
+function markState(
+  state: RunState,
+  identity: RunIdentity,
+  { contract, store }: PortableRunOptions,
+) {
+  const rows = contract.consumers.map((consumer) => {
+    const origin = { ...identity.consumers[consumer.name]!, consumer, runId: identity.runId };
+    return { ...emptyHealthRow(origin, 'launcher'), sample: state === 'running' ? 0 : 1, state };
+  });
+  return store.append(HEALTH_SAMPLES, rows);
+}
+
+function checkSum(row: Health): void {
+  const fates = FATES.reduce((sum, fate) => sum + row[fate], 0);
+  if (fates === row.received) return;
+  throw new RunError(
+    `The runner gave ${row.consumer} ${row.received} inputs, and ${fates} reached a fate. Do not trust this run's rows; run it again with --fresh on the direct runner.`,
+  );
+}

@@ -1,0 +1,57 @@
+import { keyedCoder } from './coders.js';
+import { defineMap } from './dofn.js';
+import { unwindowed } from './flatten.js';
+import { protoOf, transform, type Transform } from './graph.js';
+import { groupByKey, withName, type KV, type PCollection } from './sdk.js';
+import { afterCount, repeatedly } from './triggers.js';
+import { intoGlobalWindow } from './windows.js';
+
+const RESHUFFLE_URN = 'beam:transform:reshuffle:v1';
+const SHARDS = 64;
+
+const spread = defineMap<null, unknown, KV<string, unknown>>(
+  'Spread',
+  (_, { emit }) => {
+    let shard = Math.floor(Math.random() * SHARDS);
+    return { process: (value) => emit.main({ key: String(shard++ % SHARDS), value }) };
+  },
+  keyedCoder(),
+);
+
+const ungroup = defineMap<null, KV<string, Iterable<unknown>>, unknown>(
+  'Ungroup',
+  (_, { emit }) => ({
+    process({ value: values }) {
+      for (const value of values) emit.main(value);
+    },
+  }),
+);
+
+/**
+ * Beam's Reshuffle of plain data, in the global window. The runner commits the elements here, so a
+ * retry below sees the same ones, and it spreads them over its workers.
+ */
+export function reshuffled<T>(stepName: string, collection: PCollection<T>): PCollection<T> {
+  const reshuffle: Transform<PCollection<unknown>, PCollection<unknown>> = transform(
+    stepName,
+    (input, _, self) => {
+      self.spec = { urn: RESHUFFLE_URN, payload: new Uint8Array() };
+      // For a runner with no Reshuffle of its own.
+      const output = input
+        .apply(spread(null))
+        .apply(
+          intoGlobalWindow<KV<string, unknown>>({
+            trigger: repeatedly(afterCount(1)),
+            mode: 'discarding',
+            emptyPanes: false,
+          }),
+        )
+        .apply(withName('Group', groupByKey<string, unknown>()))
+        .apply(ungroup(null));
+      protoOf(output).windowingStrategyId = protoOf(input).windowingStrategyId;
+      return output;
+    },
+  );
+  const input = unwindowed(`${stepName}Unwindow`, collection) as PCollection<unknown>;
+  return input.apply(reshuffle);
+}

@@ -1,0 +1,75 @@
+import { createHash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
+import { MAX_KEY_BYTES, MAX_RECORD_BYTES, type InputRecord } from '../../formats/input.js';
+import type { FileBatch } from './batches.js';
+
+/**
+ * A place in a file: a number of records, and a checksum of their text. It is the same however the
+ * file is compressed or encoded, and whatever ends its lines.
+ */
+export interface Mark {
+  records: number;
+  crc: number;
+}
+
+export const START: Mark = { records: 0, crc: 0 };
+
+export interface MarkedBatch extends FileBatch {
+  start: Mark;
+  end: Mark;
+}
+
+/** Where a file was cut into chunks decides whether an oversized record is whole. */
+function comparable({ text }: Pick<InputRecord, 'text'>): string {
+  return text.length > MAX_RECORD_BYTES ? text.slice(0, MAX_KEY_BYTES) : text;
+}
+
+export function markAfter(mark: Mark, records: readonly Pick<InputRecord, 'text'>[]): Mark {
+  if (records.length === 0) return mark;
+  const text = `${records.map(comparable).join('\0')}\0`;
+  return { records: mark.records + records.length, crc: crc32(text, mark.crc) };
+}
+
+/** The mark at a number of records that lies in the batch. */
+export function markIn({ start, end, records }: MarkedBatch, count: number): Mark {
+  return count === end.records ? end : markAfter(start, records.slice(0, count - start.records));
+}
+
+/** A digest of one record. That of a file's first is strong enough to tell any files apart. */
+export function digestOf(record: Pick<InputRecord, 'text'>): string {
+  return createHash('sha256').update(comparable(record)).digest('base64url').slice(0, 16);
+}
+
+export async function* marked(batches: AsyncIterable<FileBatch>): AsyncGenerator<MarkedBatch> {
+  let end = START;
+  for await (const batch of batches) {
+    const start = end;
+    end = markAfter(start, batch.records);
+    yield { ...batch, start, end };
+  }
+}
+
+/** The records of a batch that follow the file's first `from`, up to its first `to`. */
+export function sliceOf(batch: MarkedBatch, from: number, to = Infinity): MarkedBatch {
+  const { start, end, records } = batch;
+  const [first, last] = [from, to].map((count) =>
+    Math.min(Math.max(count, start.records), end.records),
+  ) as [number, number];
+  if (first === start.records && last === end.records) return batch;
+  return {
+    ...batch,
+    records: records.slice(first - start.records, last - start.records),
+    scan: undefined,
+    start: markIn(batch, first),
+    end: markIn(batch, last),
+  };
+}
+
+export function* oneByOne(batch: MarkedBatch): Generator<MarkedBatch> {
+  let end = batch.start;
+  for (const record of batch.records) {
+    const start = end;
+    end = markAfter(start, [record]);
+    yield { ...batch, records: [record], scan: undefined, start, end };
+  }
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import type { Dialect } from '../dialect.js';
+import { typeOf, type Relation } from '../relation.js';
+import type { Schema } from '../schema.js';
+import { collect } from '../select.js';
+import { FORMAT_VERSION } from '../tables.js';
+import type { View } from '../views.js';
+import type { Api } from './api.js';
+import { checkFormat, checkTable, incompatible, missingColumns } from './compatibility.js';
+import type { TableResource } from './compatibility.js';
+import { labelOf } from './dataset.js';
+import { addColumnDdl, datasetTables, FORMAT_LABEL, tableDdl, viewDdl } from './ddl.js';
+import type { DatasetTable } from './ddl.js';
+import { runQuery } from './query.js';
+
+/** A digest of a view's definition, so that an unchanged view is left alone. */
+const DEFINITION_LABEL = 'latemark_definition';
+
+/** Brings a dataset up to a schema. It checks everything first, and never drops anything. */
+export async function provision(api: Api, sql: Dialect, schema: Schema): Promise<void> {
+  const tables = datasetTables(schema);
+  const foundTables = await Promise.all(tables.map((table) => describe(api, table)));
+  const foundViews = await Promise.all(schema.views.map((view) => describe(api, view)));
+  const fullName = ({ name }: Relation) => `${labelOf(api.dataset)}.${name}`;
+  tables.forEach((table, index) => {
+    if (foundTables[index]) checkTable(fullName(table), table, foundTables[index]);
+  });
+  schema.views.forEach((view, index) => {
+    const found = foundViews[index];
+    if (found) checkFormat(fullName(view), found);
+    if (found && found.type !== 'VIEW') throw incompatible(fullName(view), 'it is not a view');
+  });
+
+  await Promise.all(
+    tables.map(async (table, index) => {
+      if (!foundTables[index]) await execute(api, tableDdl(sql, table));
+      const found = foundTables[index] ?? (await describe(api, table));
+      if (found) await updateTable(api, sql, table, found);
+    }),
+  );
+  for (const [index, view] of schema.views.entries()) {
+    await updateView(api, sql, view, foundViews[index]);
+  }
+}
+
+async function updateTable(api: Api, sql: Dialect, table: DatasetTable, found: TableResource) {
+  const changes: Partial<TableResource> = {};
+  const missing = missingColumns(table, found);
+  for (const column of missing) await execute(api, addColumnDdl(sql, table, column));
+  // An emulator adds a column, and yet leaves it out of the schema by which it reads inserts.
+  if (missing.length > 0 && missingColumns(table, (await describe(api, table))!).length > 0) {
+    const added = missing.map((name) => ({ name, type: typeOf(table.columns[name]!) }));
+    changes.schema = { fields: [...(found.schema?.fields ?? []), ...added] };
+  }
+  if (found.labels?.[FORMAT_LABEL] !== String(FORMAT_VERSION)) changes.labels = labelsOf(found);
+  const { timePartitioning } = found;
+  if (timePartitioning && table.expiryMs !== undefined) {
+    const expirationMs = table.expiryMs === null ? null : String(table.expiryMs);
+    if ((timePartitioning.expirationMs ?? null) !== expirationMs) {
+      changes.timePartitioning = { ...timePartitioning, expirationMs };
+    }
+  }
+  if (Object.keys(changes).length > 0) await patch(api, table, changes);
+}
+
+async function updateView(api: Api, sql: Dialect, view: View, found?: TableResource) {
+  const statement = viewDdl(sql, view);
+  const definition = JSON.stringify([statement, view.columns]);
+  const digest = createHash('sha256').update(definition).digest('hex').slice(0, 32);
+  if (found?.labels?.[DEFINITION_LABEL] === digest) return;
+  await execute(api, statement);
+  await patch(api, view, { labels: { ...labelsOf(found), [DEFINITION_LABEL]: digest } });
+}
+
+function labelsOf(found?: TableResource): Record<string, string> {
+  return { ...found?.labels, [FORMAT_LABEL]: String(FORMAT_VERSION) };
+}
+
+function describe(api: Api, { name }: Relation) {
+  return api.find<TableResource>(api.datasetPath('tables', name));
+}
+
+function execute(api: Api, statement: string) {
+  return collect(runQuery(api, { sql: statement, columns: {} }));
+}
+
+function patch(api: Api, { name }: Relation, changes: Partial<TableResource>) {
+  const path = api.datasetPath('tables', name);
+  return api.send({ method: 'PATCH', path, body: JSON.stringify(changes) });
+}

@@ -1,0 +1,25 @@
+import { randomBytes } from 'node:crypto';
+import type { Contract } from '../contract/contract.js';
+
+/** Which run and which histories a graph's rows belong to. */
+export interface RunIdentity {
+  runId: string;
+  consumers: Record<string, ConsumerIdentity>;
+}
+
+export interface ConsumerIdentity {
+  lineageId: string;
+  /** A measure added in mid-run is empty for windows that start at or before its time. */
+  measuresAddedAtMs?: Record<string, number>;
+}
+
+/** Ids sort by the time they were made. */
+export function newId(): string {
+  return Date.now().toString(36).padStart(9, '0') + randomBytes(3).toString('hex');
+}
+
+/** A new run in which every consumer starts a new lineage. */
+export function newIdentity({ consumers }: Contract): RunIdentity {
+  const lineages = consumers.map(({ name }) => [name, { lineageId: newId() }] as const);
+  return { runId: newId(), consumers: Object.fromEntries(lineages) };
+}

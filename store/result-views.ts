@@ -1,0 +1,103 @@
+import type { Measure, WindowConsumer } from '../contract/contract.js';
+import { STATUSES } from '../model/fates.js';
+import { literal, type Dialect } from './dialect.js';
+import { measureColumnsOf, PANE_COLUMNS, panesTable } from './panes.js';
+import { firstOfEach, inCurrentLineage, inFinishedRepair, unrepairedCounts } from './views.js';
+import type { View } from './views.js';
+
+function isVisible(sql: Dialect): string {
+  return `${inCurrentLineage(sql)} AND (repair_id IS NULL OR ${inFinishedRepair(sql)})`;
+}
+
+/** Every version of the newest lineage, once. */
+export function versionsView(consumer: WindowConsumer): View {
+  const table = panesTable(consumer);
+  const group = ['window_start', 'key', 'run_id', 'version'];
+  return {
+    name: `versions_${consumer.name}`,
+    columns: table.columns,
+    sql: (sql) => firstOfEach(sql, table, { group, where: isVisible(sql) }),
+  };
+}
+
+/** One row for each key and window, with its current totals. */
+export function resultsView(consumer: WindowConsumer): Required<View> {
+  const narrowed = (
+    sql: Dialect,
+    where: string,
+  ) => `SELECT t.*, COALESCE(u.unrepaired, 0) AS unrepaired
+FROM (${totals(sql, consumer, where)}) AS t
+LEFT JOIN (${unrepairedCounts(sql, consumer.name, where)}) AS u
+  ON u.window_start = t.window_start AND u.${sql.name('key')} = t.${sql.name('key')}`;
+  return {
+    name: `results_${consumer.name}`,
+    columns: { ...PANE_COLUMNS, ...measureColumnsOf(consumer.measures), unrepaired: 'INT64' },
+    sql: (sql) => narrowed(sql, 'TRUE'),
+    narrowed,
+  };
+}
+
+/** The results that only a repair can change. */
+export function finalView(consumer: WindowConsumer): View {
+  const { name, columns } = resultsView(consumer);
+  return {
+    name: `final_${consumer.name}`,
+    columns,
+    sql: (sql) => `SELECT * FROM ${sql.relation(name)} WHERE status IN ('final', 'corrected')`,
+  };
+}
+
+/**
+ * Keeps, for each run of a window, the rows that make its total: the highest version of totals, or
+ * the deltas up to the first missing one. `_head` marks the row whose status the run has.
+ */
+function contributingRows(sql: Dialect, consumer: WindowConsumer, where: string): string {
+  const order = `PARTITION BY window_start, ${sql.name('key')}, run_id ORDER BY version`;
+  const numbered = `SELECT *, LEAD(version) OVER (${order}) AS _next${
+    consumer.mode === 'discarding' ? `, DENSE_RANK() OVER (${order}) AS _place` : ''
+  }
+  FROM ${sql.relation(panesTable(consumer).name)} WHERE ${isVisible(sql)} AND ${where}`;
+  if (consumer.mode === 'accumulating') {
+    return `SELECT *, TRUE AS _head, TRUE AS _counts, status AS _status
+FROM (${numbered}) AS numbered WHERE _next IS NULL`;
+  }
+  return `SELECT *, (_next IS NULL OR _next > version + 1 OR _place < version) AS _head,
+  _place = version AS _counts,
+  CASE WHEN _place < version THEN 'provisional'
+    WHEN _next IS NOT NULL AND status IN ('final', 'corrected') THEN 'revisable'
+    ELSE status END AS _status
+FROM (${numbered}) AS numbered
+WHERE (_next IS NULL OR _next > version) AND (_place = version OR _place = 1)`;
+}
+
+function totals(sql: Dialect, consumer: WindowConsumer, where: string): string {
+  const key = sql.name('key');
+  const ranks = STATUSES.map((status, rank) => `WHEN ${literal(status)} THEN ${rank}`).join(' ');
+  const names = STATUSES.map((status, rank) => `WHEN ${rank} THEN ${literal(status)}`).join(' ');
+  return `SELECT MAX(consumer) AS consumer, ${key}, window_start, MAX(window_end) AS window_end,
+  MAX(lineage_id) AS lineage_id, MAX(run_id) AS run_id,
+  SUM(CASE WHEN _head AND _counts THEN version ELSE 0 END) AS version,
+  MAX(CASE WHEN _head THEN timing END) AS timing,
+  CASE MIN(CASE WHEN _head THEN CASE _status ${ranks} END END) ${names} END AS status,
+  MAX(${sql.name('mode')}) AS ${sql.name('mode')},
+  MAX(CASE WHEN _counts THEN emitted_at END) AS emitted_at,
+  SUM(CASE WHEN _counts THEN events_counted ELSE 0 END) AS events_counted,
+  ${consumer.measures.flatMap((measure) => mergedColumns(sql, measure)).join(',\n  ')}
+FROM (${contributingRows(sql, consumer, where)}) AS parts
+GROUP BY window_start, ${key}`;
+}
+
+function mergedColumns(sql: Dialect, { name, kind }: Measure): string[] {
+  const counting = (column: string) => `CASE WHEN _counts THEN parts.${sql.name(column)} END`;
+  const as = (column: string, value: string) => `${value} AS ${sql.name(column)}`;
+  if (kind === 'count') return [as(name, `SUM(${counting(name)})`)];
+  if (kind === 'mean') {
+    const sum = sql.aggregate('sum', counting(`${name}_sum`));
+    const count = `SUM(${counting(`${name}_count`)})`;
+    const mean = `CASE WHEN COUNT(*) = 1 THEN MAX(${counting(name)}) ELSE ${sql.mean(sum, count)} END`;
+    return [as(name, mean), as(`${name}_sum`, sum), as(`${name}_count`, count)];
+  }
+  // The zero of a delta with no events must not turn a sum of no values from null into 0.
+  const value = `CASE WHEN _counts AND (events_counted <> 0 OR timing = 'REPAIR') THEN parts.${sql.name(name)} END`;
+  return [as(name, sql.aggregate(kind, value))];
+}

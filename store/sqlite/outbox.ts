@@ -1,0 +1,131 @@
+import type { Row, Table } from '../relation.js';
+import { LEDGER } from '../tables.js';
+import { unpackBlock, type LedgerBlock } from './ledger-blocks.js';
+import { SQLITE } from './sqlite-dialect.js';
+import { rowsOf } from './sqlite.js';
+import type { LocalStore } from './store.js';
+
+const PAGE = { rows: 2000, characters: 16_000_000 };
+const BLOCKS = 'ledger_blocks';
+
+/** For each SQLite table, a `_row`. */
+export type Marks = ReadonlyMap<string, number>;
+
+/** The rows of some lineages, or of some runs. */
+export interface Owners {
+  column: 'lineage_id' | 'run_id';
+  ids: string[];
+}
+
+export interface Delivered {
+  count: number;
+  last: Row;
+}
+
+const storedAs = ({ name }: Table) => (name === LEDGER.name ? BLOCKS : name);
+
+/** Where the store last sent its rows, if anywhere. */
+export function destinationOf({ database }: LocalStore): string | undefined {
+  if (!database.prepare("SELECT 1 FROM pragma_table_info('shipping_cursors')").get()) return;
+  return database.prepare('SELECT destination FROM shipping_cursors').pluck().get() as
+    string | undefined;
+}
+
+/** The rows of a local store that one destination does not have yet. */
+export class Outbox {
+  private readonly cursors: Map<string, number>;
+  private isSaved = false;
+
+  constructor(
+    private readonly store: LocalStore,
+    private readonly destination: string,
+    readonly tables: readonly Table[],
+  ) {
+    const sql = 'SELECT table_name, last_row FROM shipping_cursors WHERE destination = ?';
+    const saved = new Map(this.pairs(sql, destination));
+    this.cursors = new Map(tables.map(storedAs).map((name) => [name, saved.get(name) ?? 0]));
+  }
+
+  rewind(tables: readonly Table[]): void {
+    for (const table of tables) this.cursors.set(storedAs(table), 0);
+    this.isSaved = false;
+  }
+
+  /** Of the rows that the store still has. Undefined if none of them has been delivered. */
+  delivered(table: Table, { column, ids }: Owners): Delivered | undefined {
+    const name = storedAs(table);
+    const from = `FROM ${SQLITE.relation(name)} WHERE _row <= ? AND ${column} IN (${ids.map(() => '?').join()})`;
+    const select = (sql: string) =>
+      [...rowsOf(this.store.database, sql, [this.cursors.get(name), ...ids], ['block'])][0];
+    const last = select(`SELECT * ${from} ORDER BY _row DESC LIMIT 1`);
+    const count = name === BLOCKS ? 'TOTAL(entries)' : 'COUNT(*)';
+    return last && { last, count: select(`SELECT ${count} AS count ${from}`)!.count as number };
+  }
+
+  /** Where each table ends. Call it between transactions, so that it covers only committed rows. */
+  marks(): Marks {
+    return new Map(this.pairs('SELECT name, seq FROM sqlite_sequence'));
+  }
+
+  waitingRows(marks: Marks): number {
+    let total = 0;
+    for (const [name, cursor] of this.cursors) {
+      const mark = marks.get(name) ?? 0;
+      if (mark > cursor) total += name === BLOCKS ? this.entriesIn(cursor, mark) : mark - cursor;
+    }
+    return total;
+  }
+
+  /** The table's next rows up to its mark, and what to call once the destination has them. */
+  nextPage(table: Table, marks: Marks): { rows: Row[]; delivered(): void } | undefined {
+    const name = storedAs(table);
+    const [cursor, mark] = [this.cursors.get(name)!, marks.get(name) ?? 0];
+    if (cursor >= mark) return undefined;
+    const stored = rowsOf<(Row | LedgerBlock) & { _row: number }>(
+      this.store.database,
+      `SELECT * FROM ${SQLITE.relation(name)} WHERE _row > ? AND _row <= ? ORDER BY _row`,
+      [cursor, mark],
+      name === BLOCKS ? ['block'] : [],
+    );
+    const rows: Row[] = [];
+    let [last, characters] = [mark, 0];
+    for (const row of stored) {
+      if (name === BLOCKS) rows.push(...unpackBlock(row as LedgerBlock));
+      else rows.push(row as Row);
+      if ('payload' in row && typeof row.payload === 'string') characters += row.payload.length;
+      if (rows.length < PAGE.rows && characters < PAGE.characters) continue;
+      last = row._row;
+      break;
+    }
+    const delivered = () => {
+      this.cursors.set(name, last);
+      this.isSaved = false;
+    };
+    return { rows, delivered };
+  }
+
+  /** Commits, so call it between transactions. A cursor that is behind only sends rows twice. */
+  save(): void {
+    if (this.isSaved) return;
+    const { writer } = this.store;
+    // A store follows one destination: the cursors of another would hold retention back.
+    writer.run('DELETE FROM shipping_cursors');
+    for (const [name, cursor] of this.cursors) {
+      writer.run('INSERT INTO shipping_cursors VALUES (?, ?, ?)', [this.destination, name, cursor]);
+    }
+    writer.commit();
+    this.isSaved = true;
+  }
+
+  private entriesIn(cursor: number, mark: number): number {
+    const sql = `SELECT TOTAL(entries) FROM ${BLOCKS} WHERE _row > ? AND _row <= ?`;
+    return this.store.database.prepare(sql).pluck().get(cursor, mark) as number;
+  }
+
+  private pairs(sql: string, ...values: string[]): [string, number][] {
+    return this.store.database
+      .prepare(sql)
+      .raw()
+      .all(...values) as [string, number][];
+  }
+}

@@ -1,0 +1,100 @@
+import { isWindowed } from '../../contract/contract.js';
+import { UsageError } from '../../contract/errors.js';
+import { consumersNamed, readCatalog } from '../../store/catalog.js';
+import { newId } from '../../store/identity.js';
+import type { NewRow } from '../../store/relation.js';
+import { selectAll } from '../../store/select.js';
+import type { Store } from '../../store/store.js';
+import { AUDITS, REPAIRS } from '../../store/tables.js';
+import type { ReportInput } from '../history/input.js';
+import { inSnapshot, readLineage, type Lineage, type WindowRange } from '../history/lineage.js';
+import { ScratchFile } from '../history/spill.js';
+import { filesReadBy, forEachRow } from '../history/tables.js';
+import { ConsumerAudit } from './consumer-audit.js';
+import { CHECKS, Findings, type CheckName, type CheckResult } from './findings.js';
+import { LedgerScan } from './ledger-scan.js';
+import type { ConsumerSummary } from './summary.js';
+
+export interface AuditOptions extends WindowRange {
+  /** Default: all. */
+  consumer?: string;
+  /** Lists the windows of this key only. Every key is still checked. */
+  key?: string;
+  /** Reads the run's input again, once for each consumer. */
+  input?: ReportInput;
+}
+
+export interface AuditReport {
+  ok: boolean;
+  checks: CheckResult[];
+  /** Those with windows. Of an absence consumer, only the counts are checked. */
+  consumers: ConsumerSummary[];
+}
+
+/** Recomputes every window in batch, and checks every published row. It writes nothing. */
+export async function audit(store: Store, options: AuditOptions = {}): Promise<AuditReport> {
+  if (store.snapshot) return auditOnce(store, options);
+  // With no snapshot, a repair that commits between two reads looks like damage.
+  const countRepairs = async () => (await selectAll(store, REPAIRS)).length;
+  const repairs = await countRepairs();
+  const report = await auditOnce(store, options);
+  return report.ok || repairs === (await countRepairs()) ? report : auditOnce(store, options);
+}
+
+function auditOnce(store: Store, options: AuditOptions): Promise<AuditReport> {
+  return inSnapshot(store, async () => {
+    const chosen = consumersNamed(await readCatalog(store), options.consumer);
+    const hasLedger = chosen.some(({ runs }) => runs.some(({ contract }) => contract.ledger));
+    if (chosen.length === 0) throw new UsageError(`${store.label} holds no run to audit.`);
+    if (!hasLedger && !options.input) {
+      throw new UsageError(
+        'The run kept no ledger (ledger: false). Give the files that it read with --input.',
+      );
+    }
+    const names = Object.keys(CHECKS) as CheckName[];
+    const findings = new Findings(names.filter((name) => name !== 'input' || options.input));
+    const consumers: ConsumerSummary[] = [];
+    for (const stored of chosen) {
+      const { consumer } = stored;
+      const lineage = await readLineage(store, stored);
+      findings.consumer = consumer.name;
+      findings.unsettled.clear();
+      if (!isWindowed(consumer)) {
+        await auditCounts(store, lineage, findings);
+        continue;
+      }
+      const file = new ScratchFile();
+      try {
+        const input = options.input?.(stored.runs.at(-1)!.contract, {
+          isOpen: lineage.isOpen,
+          readByRun: await filesReadBy(store, lineage),
+        });
+        const own = { ...options, input };
+        consumers.push(
+          await new ConsumerAudit(store, lineage, consumer, findings, own, file).run(),
+        );
+      } finally {
+        file.close();
+      }
+    }
+    return { ok: findings.failed === 0, checks: findings.results(), consumers };
+  });
+}
+
+async function auditCounts(store: Store, lineage: Lineage, findings: Findings): Promise<void> {
+  const scan = new LedgerScan(lineage, findings, [], true);
+  const filter = { consumer: lineage.consumer.name, lineageId: lineage.lineageId };
+  await forEachRow(store.ledger(filter), (entry) => scan.see(entry, undefined));
+  scan.finish();
+  findings.note('version_values', 'absence alerts are not recomputed');
+}
+
+/** Stores each consumer's outcome, for the health view. */
+export function recordAudit(store: Store, { consumers }: AuditReport): Promise<void> {
+  const audit_id = newId();
+  const rows = consumers.map((summary): NewRow<typeof AUDITS> => {
+    const { consumer, lineage_id, ok, exact, published, missing, reconciliation_error } = summary;
+    return { audit_id, consumer, lineage_id, ok, exact, published, missing, reconciliation_error };
+  });
+  return store.append(AUDITS, rows);
+}

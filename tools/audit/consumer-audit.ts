@@ -1,0 +1,201 @@
+import type { WindowConsumer } from '../../contract/contract.js';
+import type { InputBatch } from '../../formats/input.js';
+import type { PaneRow } from '../../store/panes.js';
+import { resultsView } from '../../store/result-views.js';
+import { select } from '../../store/select.js';
+import type { LedgerRow, Store } from '../../store/store.js';
+import { inputId } from '../../store/tables.js';
+import { SequenceGaps } from '../causal/sequence-gaps.js';
+import { eventReader, isEvent } from '../history/input.js';
+import { isTooLate, type Lineage, type WindowRange } from '../history/lineage.js';
+import { asTuples } from '../history/packing.js';
+import { BUCKETS, CellMap, Spill, type ScratchFile } from '../history/spill.js';
+import {
+  forEachRow,
+  lateEventsOf,
+  repairedEventsOf,
+  selectionOf,
+  versionsOf,
+} from '../history/tables.js';
+import { calendar } from './calendar.js';
+import { CellAudit, type CellContext, type Stored } from './cell.js';
+import { conflictingVersions } from './conflicts.js';
+import type { Findings } from './findings.js';
+import type { InputEntry } from './input-cell.js';
+import type { Entry } from './ledger-cell.js';
+import { LedgerScan } from './ledger-scan.js';
+import { noteLimits } from './limits.js';
+import { Summary, type ConsumerSummary } from './summary.js';
+
+export interface ConsumerAuditOptions extends WindowRange {
+  /** The run's input, which is then checked against the ledger or stands in for it. */
+  input?: AsyncIterable<InputBatch>;
+  /** Lists the windows of this key only. Every key is still checked. */
+  key?: string;
+}
+
+type StoredRow = { [Kind in keyof Stored]: [Kind, Stored[Kind][number]] }[keyof Stored];
+type Keyed = Pick<PaneRow, 'window_start' | 'key'>;
+
+/**
+ * Reads each table once, sorting its rows into buckets on disk by key and window, and then audits
+ * one bucket at a time.
+ */
+export class ConsumerAudit {
+  private readonly stored: Spill<StoredRow>;
+  private readonly entries: Spill<Entry>;
+  private readonly inputs: Spill<InputEntry>;
+  private readonly windowOf;
+  private readonly windowEnds = new Set<number>();
+  private readonly gaps = new SequenceGaps();
+  private readonly runIds: string[];
+  private readonly range: WindowRange;
+  private readonly isWhole: boolean;
+
+  constructor(
+    private readonly store: Store,
+    private readonly lineage: Lineage,
+    private readonly consumer: WindowConsumer,
+    private readonly findings: Findings,
+    private readonly options: ConsumerAuditOptions,
+    file: ScratchFile,
+  ) {
+    this.stored = new Spill(file);
+    this.entries = new Spill(file, asTuples());
+    this.inputs = new Spill(file, asTuples());
+    this.windowOf = calendar(consumer.window.sizeMs, consumer.window.timeZone);
+    this.runIds = [...lineage.facts.keys()];
+    this.range = { fromMs: options.fromMs, toMs: options.toMs };
+    this.isWhole = options.fromMs === undefined && options.toMs === undefined;
+  }
+
+  async run(): Promise<ConsumerSummary> {
+    const { store, lineage, consumer, findings, runIds, windowOf, options } = this;
+    const failedBefore = findings.failed;
+    await this.readTables();
+    const scan = await this.readLedger();
+    if (options.input) await this.readInput(options.input);
+    await forEachRow(conflictingVersions(store, consumer, lineage.lineageId, this.range), (row) =>
+      findings.fail('version_order', `two rows disagree about version ${row.version}`, row),
+    );
+    const isOrdered = runIds.length === 1 && lineage.runs.every(readsInOrder);
+    const input = !options.input ? 'none' : isOrdered ? 'ordered' : 'unordered';
+    const context: CellContext = { consumer, lineage, runIds, scan, findings, windowOf, input };
+    const summary = new Summary(consumer);
+    for (let bucket = 0; bucket < BUCKETS; bucket++) {
+      for (const cell of this.cellsOf(bucket, context)) {
+        summary.add(cell.window, cell.finish(), (options.key ?? cell.key) === cell.key);
+      }
+    }
+    const knowsGaps = lineage.hasSequences && this.isWhole && scan.entries > 0;
+    const result = summary.finish(lineage.lineageId, knowsGaps ? this.gaps.list() : null);
+    if (input !== 'none') scan.checkMissing(result.missing);
+    noteLimits(context, result.uncovered_windows);
+    return { ...result, ok: findings.failed === failedBefore };
+  }
+
+  /** The view comes first, so that whatever a live job adds to it is also seen as a recent row. */
+  private async readTables(): Promise<void> {
+    const { store, lineage, consumer, range } = this;
+    const results = select(store, resultsView(consumer), selectionOf(range));
+    await forEachRow(results, (row) => this.keep(['results', row]));
+    await forEachRow(versionsOf(store, consumer, range), (row) => {
+      this.windowEnds.add(this.windowOf(row.window_start)[1]);
+      this.keep(['versions', row], row.repair_id === null ? row.written_at : undefined);
+    });
+    await forEachRow(lateEventsOf(store, lineage, range), (row) =>
+      this.keep(['letters', row], row.written_at),
+    );
+    await forEachRow(repairedEventsOf(store, lineage, range), (row) => {
+      this.gaps.see(row);
+      this.keep(['repaired', row]);
+    });
+  }
+
+  private keep(item: StoredRow, jobWroteAtMs = -Infinity): void {
+    const { window_start, key } = item[1] as Keyed;
+    const [startMs] = this.windowOf(window_start);
+    if (jobWroteAtMs > this.lineage.settledThroughMs) this.findings.unsettled.add(startMs);
+    this.stored.add(startMs, key, item);
+  }
+
+  private async readLedger(): Promise<LedgerScan> {
+    const { lineage, findings, runIds } = this;
+    const scan = new LedgerScan(lineage, findings, this.windowEnds, this.isWhole);
+    const filter = { consumer: this.consumer.name, lineageId: lineage.lineageId, ...this.range };
+    for await (const page of this.store.ledger(filter)) {
+      for (const entry of page) {
+        const { key, event_time, fate } = entry;
+        const isJudged = key !== null && event_time !== null;
+        const window = isJudged ? this.windowOf(event_time) : undefined;
+        if (window && entry.written_at > lineage.settledThroughMs)
+          findings.unsettled.add(window[0]);
+        scan.see(entry, window);
+        if (entry.sequence !== null) this.gaps.see(entry);
+        const run = runIds.indexOf(entry.run_id);
+        if (!window || key === null || run < 0) continue;
+        const kept: Entry = [
+          window[0],
+          key,
+          run,
+          batchFate(entry),
+          entry.id,
+          entry.measure_values,
+          entry.clock,
+        ];
+        if (isTooLate(fate)) kept.push(inputId(entry.run_id, entry.source, entry.position));
+        this.entries.add(window[0], key, kept);
+      }
+    }
+    scan.finish();
+    return scan;
+  }
+
+  private async readInput(batches: AsyncIterable<InputBatch>): Promise<void> {
+    const { fromMs = -Infinity, toMs = Infinity } = this.range;
+    const read = eventReader(this.lineage.runs.at(-1)!.contract, this.consumer);
+    for await (const batch of batches) {
+      read(batch, (event) => {
+        if (!isEvent(event)) return;
+        const [startMs] = this.windowOf(event.event_time);
+        if (startMs < fromMs || startMs >= toMs) return;
+        this.inputs.add(startMs, event.key, [startMs, event.key, event.id, event.measure_values]);
+      });
+    }
+  }
+
+  private cellsOf(bucket: number, context: CellContext): Iterable<CellAudit> {
+    const stored = new CellMap<Stored>(() => ({
+      versions: [],
+      letters: [],
+      repaired: [],
+      results: [],
+    }));
+    const cells = new CellMap(
+      (startMs, key) =>
+        new CellAudit(context, this.windowOf(startMs), key, stored.at(startMs, key)),
+    );
+    const places: [number, string][] = [];
+    this.stored.each(bucket, ([kind, row]) => {
+      const place: [number, string] = [
+        this.windowOf((row as Keyed).window_start)[0],
+        (row as Keyed).key,
+      ];
+      if (!stored.has(...place)) places.push(place);
+      (stored.at(...place)[kind] as unknown[]).push(row);
+    });
+    for (const place of places) cells.at(...place);
+    this.entries.each(bucket, (entry) => cells.at(entry[0], entry[1]).ledger.add(entry));
+    this.inputs.each(bucket, (entry) => cells.at(entry[0], entry[1]).input!.add(entry));
+    return cells.values();
+  }
+}
+
+function readsInOrder({ runner, source }: Lineage['runs'][number]): boolean {
+  return runner === 'direct' && !source.startsWith('pubsub:');
+}
+
+function batchFate({ fate, route }: LedgerRow): Entry[3] {
+  if (fate !== 'counted') return fate as Entry[3];
+  return route === 'revision_window' ? 'revision' : 'on_time';
+}

@@ -1,0 +1,99 @@
+import { isWindowed } from '../../contract/contract.js';
+import { formatDuration } from '../../model/time/duration.js';
+import { formatTime } from '../../model/time/time-text.js';
+import { isTooLate, type Lineage } from '../history/lineage.js';
+import type { Arrival, EventExplanation } from './event.js';
+import { FINAL_CAVEAT, spanText } from './wording.js';
+
+export function storyOf(facts: Omit<EventExplanation, 'story'>, lineage: Lineage): string[] {
+  const { consumer, arrivals, repairs, counted } = facts;
+  const name = JSON.stringify(facts.id);
+  if (!facts.found) {
+    const hasIds = lineage.runs.some(({ contract }) => contract.events.id.length > 0);
+    if (!hasIds)
+      return ['The contract has no events.id, so no event has one. Ask with --key and --at.'];
+    const lost = lineage.mayLackEntries ? ', the ledger does not reach back to it,' : '';
+    return [
+      `${consumer} has no record of ${name}. It has not arrived${lost} or its id could not be read: see show rejected.`,
+    ];
+  }
+  const isWaiting =
+    !counted && repairs.length === 0 && arrivals.some(({ fate }) => fate === 'diverted');
+  return [
+    `${name} is ${counted ? 'counted' : 'not counted'} by ${consumer}.`,
+    ...arrivals.flatMap((arrival) => arrivalStory(arrival, lineage)),
+    ...repairs.map(({ repair_id, origin, outcome, window_start, window_end }) =>
+      outcome === 'counted'
+        ? `The repair ${repair_id} added it (${origin}) to ${spanText(window_start, window_end)}.`
+        : `The repair ${repair_id} found it already counted, and changed nothing.`,
+    ),
+    ...(isWaiting && isWindowed(lineage.consumer)
+      ? [`To add it: latemark repair --consumer ${consumer}`]
+      : []),
+    ...(isWindowed(lineage.consumer) && arrivals.some(({ fate }) => isTooLate(fate))
+      ? [FINAL_CAVEAT]
+      : []),
+  ];
+}
+
+function arrivalStory(arrival: Arrival, lineage: Lineage): string[] {
+  const { event_time, clock, key, window_start, window_end, watermark, held_by, proven_by } =
+    arrival;
+  const { arrival_time } = arrival;
+  const hasWindows = isWindowed(lineage.consumer);
+  const happened = event_time === null ? '' : `happened at ${formatTime(event_time)} and `;
+  const when = clock === null ? '' : ` with the clock at ${formatTime(clock)}`;
+  const arrived =
+    arrival_time === null ? `arrived${when}` : `arrived at ${formatTime(arrival_time)}`;
+  const lines = [`It ${happened}${arrived} (${arrival.source}:${arrival.position}).`];
+  if (hasWindows && window_start !== null && window_end !== null) {
+    lines.push(
+      `  It belongs to the key ${JSON.stringify(key)}, ${spanText(window_start, window_end)}.`,
+    );
+  }
+  if (key !== null) {
+    const holder = held_by === null ? '' : `, held by the partition ${JSON.stringify(held_by)}`;
+    const unknown = lineage.facts.get(arrival.run_id)?.isDirect
+      ? 'had not started'
+      : 'is unavailable on this runner';
+    lines.push(
+      `  The watermark ${watermark === null ? unknown : `was ${formatTime(watermark)}`}${holder}.`,
+    );
+  }
+  lines.push(`  ${hasWindows ? fateText(arrival) : absenceFateText(arrival)}`);
+  if (proven_by) {
+    const how =
+      proven_by.by === 'parent'
+        ? 'names it as a parent'
+        : `has the later sequence number ${proven_by.sequence}`;
+    const who =
+      proven_by.id === null
+        ? 'a counted event'
+        : `the counted event ${JSON.stringify(proven_by.id)}`;
+    lines.push(`  Its causal order is proven: ${who} ${how}.`);
+  } else if (arrival.causal_order)
+    lines.push('  Its causal order is unknown: timestamps alone prove nothing.');
+  return lines;
+}
+
+function absenceFateText(arrival: Arrival): string {
+  if (arrival.fate === 'counted') return 'Counted as a sign of life from its key.';
+  if (!isTooLate(arrival.fate)) return fateText(arrival);
+  return `Too late to change any alert, so it was ${arrival.fate}.`;
+}
+
+function fateText({ fate, route, late_by_ms, reason }: Arrival): string {
+  const past =
+    late_by_ms === null ? '' : ` The watermark was ${formatDuration(late_by_ms)} past its end.`;
+  if (fate === 'rejected') return `Rejected: ${reason ?? 'see show rejected.'}`;
+  if (fate === 'filtered') return "Filtered: it does not match the consumer's where.";
+  if (fate === 'duplicate')
+    return 'Duplicate: its id was already counted there, so nothing changed.';
+  if (fate === 'dropped') return `Dropped: the window had expired.${past}`;
+  if (fate === 'diverted') return `Diverted to the dead letter: the window had expired.${past}`;
+  if (route === 'revision_window')
+    return `Counted as a revision: the window had ended, within the allowed lateness.${past}`;
+  return route === null
+    ? 'Counted: the window had not expired.'
+    : 'Counted on time: the window had not ended.';
+}

@@ -1,0 +1,68 @@
+import { plural } from '../../model/text.js';
+import { formatTime } from '../../model/time/time-text.js';
+import type { Row } from '../../store/relation.js';
+import { gapText } from '../causal/sequence-gaps.js';
+import type { NumberExplanation, VersionStep } from './number.js';
+import { FINAL_CAVEAT, spanText } from './wording.js';
+
+const GAPS_NAMED = 5;
+
+const OCCASIONS: Record<string, string | undefined> = {
+  EARLY: 'an early look',
+  ON_TIME: "the watermark passed the window's end",
+  LATE: 'late events arrived within the allowed lateness',
+  CLOSE: 'the allowed lateness ran out',
+  REPAIR: 'a repair',
+};
+
+export function storyOf(facts: Omit<NumberExplanation, 'story'>): string[] {
+  const { consumer, versions, totals, status, duplicate, dropped, unrepaired } = facts;
+  const subject = `${consumer}, key ${JSON.stringify(facts.key)}, ${spanText(facts.window_start, facts.window_end)}`;
+  if (!facts.found)
+    return [`${subject}: no event is recorded. See show results for the keys and windows.`];
+  const hasSeveralRuns = new Set(versions.map((step) => step.run_id)).size > 1;
+  const gaps = facts.sequence_gaps ?? [];
+  const lines = [
+    `${subject}: ${totals ? `${totalsText(totals)} (${status})` : 'nothing is published'}.`,
+    ...versions.map((step) => `  ${hasSeveralRuns ? `run ${step.run_id} ` : ''}${stepText(step)}`),
+    duplicate ? `Left out: ${plural(duplicate, 'duplicate')}.` : '',
+    dropped ? `Left out: ${plural(dropped, 'event')} dropped as too late.` : '',
+    unrepaired
+      ? `Left out: ${plural(unrepaired, 'diverted event')}. To add: latemark repair --consumer ${consumer}`
+      : '',
+    duplicate === null
+      ? 'The ledger does not cover this window, so duplicates and drops are unavailable.'
+      : '',
+    ...gaps.slice(0, GAPS_NAMED).map((gap) => `May be incomplete: ${gapText(gap)}.`),
+    gaps.length > GAPS_NAMED
+      ? `It has ${plural(gaps.length - GAPS_NAMED, 'more sequence gap')}.`
+      : '',
+    FINAL_CAVEAT,
+  ];
+  return lines.filter(Boolean);
+}
+
+function totalsText(totals: Row): string {
+  return Object.entries(totals)
+    .map(([name, value]) => `${name} ${value ?? 'n/a'}`)
+    .join(', ');
+}
+
+function stepText({
+  version,
+  timing,
+  status,
+  emitted_at,
+  totals,
+  events_added: added,
+  ids,
+}: VersionStep): string {
+  const when = emitted_at === null ? '' : ` at ${formatTime(emitted_at)}`;
+  const occasion = status === 'partial' ? 'a drain cut the window off' : OCCASIONS[timing];
+  const named = ids.length === 0 ? '' : ` (${ids.join(', ')}${added > ids.length ? ', …' : ''})`;
+  const change =
+    added === 0
+      ? 'no change'
+      : `${added > 0 ? '+' : '-'}${plural(Math.abs(added), 'event')}${named}`;
+  return `v${version} ${timing}, ${status}${when}: ${totalsText(totals)}. ${occasion?.replace(/^./, (first) => first.toUpperCase())}; ${change}.`;
+}

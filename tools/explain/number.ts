@@ -1,0 +1,161 @@
+import type { WindowConsumer } from '../../contract/contract.js';
+import { windowFinder } from '../../model/time/windows.js';
+import type { Row } from '../../store/relation.js';
+import { resultsView } from '../../store/result-views.js';
+import { collect, selectAll } from '../../store/select.js';
+import type { LedgerRow, Store } from '../../store/store.js';
+import { mayFallIn, SequenceGaps, type SequenceGap } from '../causal/sequence-gaps.js';
+import { inSnapshot, readLineage, windowedConsumer, type Lineage } from '../history/lineage.js';
+import {
+  byRunAndVersion,
+  distinctRepaired,
+  forEachRow,
+  lateEventsOf,
+  repairedEventsOf,
+  selectionOf,
+  versionsOf,
+} from '../history/tables.js';
+import type { RepairedEvent, Version } from '../history/tables.js';
+import { publishedTotals } from '../totals.js';
+import { storyOf } from './number-story.js';
+
+const IDS_NAMED = 5;
+
+export interface VersionStep extends Pick<
+  Version,
+  'run_id' | 'version' | 'timing' | 'status' | 'emitted_at' | 'repair_id'
+> {
+  /** The run's totals after this row, in either mode. */
+  totals: Row;
+  events_added: number;
+  /** The first few of them, where the ledger knows which they were. */
+  ids: string[];
+}
+
+export interface NumberExplanation {
+  consumer: string;
+  key: string;
+  window_start: number;
+  window_end: number;
+  found: boolean;
+  /** The results view's status and measures; null if nothing is published. */
+  status: string | null;
+  totals: Row | null;
+  versions: VersionStep[];
+  /** Arrivals that no total includes. Null where there is no ledger to count them. */
+  duplicate: number | null;
+  dropped: number | null;
+  unrepaired: number;
+  /** Gaps whose lost events may belong here. Null with no sequence, or with `skipGaps`. */
+  sequence_gaps: SequenceGap[] | null;
+  /** The same in sentences. */
+  story: string[];
+}
+
+/** How the number of a key, in the window that holds `atMs`, came to be. */
+export function explainNumber(
+  store: Store,
+  question: { consumer: string; key: string; atMs: number; skipGaps?: boolean },
+): Promise<NumberExplanation> {
+  return inSnapshot(store, async () => {
+    const { key } = question;
+    const { stored, consumer } = await windowedConsumer(store, question.consumer, 'explain');
+    const lineage = await readLineage(store, stored);
+    const { startMs, endMs } = windowFinder(consumer.window)(question.atMs);
+    const range = { fromMs: startMs, toMs: startMs + 1 };
+    const scope = { ...range, equals: { key } };
+    const rows = (await collect(versionsOf(store, consumer, scope))).sort(byRunAndVersion);
+    const [result] = await selectAll(store, resultsView(consumer), selectionOf(scope));
+    const letters = await collect(lateEventsOf(store, lineage, scope));
+    const repaired = distinctRepaired(await collect(repairedEventsOf(store, lineage, scope)));
+    const versions = stepsOf(consumer, rows, repaired);
+
+    // Only the search for gaps reads the ledger outside the window.
+    const seeksGaps = lineage.hasSequences && !question.skipGaps;
+    const gaps = new SequenceGaps();
+    const fates = new Map<string, number>();
+    const nameCounted = idNamer(versions, lineage);
+    const filter = { consumer: consumer.name, lineageId: lineage.lineageId };
+    await forEachRow(store.ledger(seeksGaps ? filter : { ...filter, ...range }), (entry) => {
+      gaps.see(entry);
+      if (entry.key !== key || entry.window_start !== startMs) return;
+      fates.set(entry.fate, (fates.get(entry.fate) ?? 0) + 1);
+      if (entry.fate === 'counted') nameCounted(entry);
+    });
+    if (seeksGaps) await forEachRow(repairedEventsOf(store, lineage, {}), (row) => gaps.see(row));
+    const fired = versions
+      .filter((step) => step.repair_id === null)
+      .reduce((sum, step) => sum + step.events_added, 0);
+    const isCovered =
+      !lineage.mayLackEntries || (fates.size > 0 && (fates.get('counted') ?? 0) >= fired);
+    if (!isCovered) for (const step of versions) if (step.repair_id === null) step.ids = [];
+    const facts = {
+      consumer: consumer.name,
+      key,
+      window_start: startMs,
+      window_end: endMs,
+      found: rows.length + letters.length + fates.size > 0,
+      status: result ? String(result.status) : null,
+      totals: result ? measuresIn(consumer, result) : null,
+      versions,
+      duplicate: isCovered ? (fates.get('duplicate') ?? 0) : null,
+      dropped: isCovered ? (fates.get('dropped') ?? 0) : null,
+      unrepaired: letters.filter((letter) => !letter.repaired).length,
+      sequence_gaps: seeksGaps ? gaps.list().filter((gap) => mayFallIn(gap, startMs, endMs)) : null,
+    };
+    return { ...facts, story: storyOf(facts) };
+  });
+}
+
+function measuresIn({ measures }: WindowConsumer, row: Row): Row {
+  return Object.fromEntries(measures.map(({ name }) => [name, row[name] ?? null]));
+}
+
+function stepsOf(
+  consumer: WindowConsumer,
+  rows: Version[],
+  repaired: RepairedEvent[],
+): VersionStep[] {
+  let totals: Row = {};
+  return rows.map((row, index) => {
+    const { run_id, version, timing, status, emitted_at, repair_id } = row;
+    const before = rows[index - 1]?.run_id === run_id ? totals : {};
+    totals = publishedTotals(consumer, [before, row]);
+    const ids = repaired
+      .filter(
+        (event) =>
+          event.repair_id === repair_id && event.run_id === run_id && event.outcome === 'counted',
+      )
+      .flatMap(({ id }) => id ?? [])
+      .slice(0, IDS_NAMED);
+    const events_added = Number(totals.events_counted) - Number(before.events_counted ?? 0);
+    return {
+      run_id,
+      version,
+      timing,
+      status,
+      emitted_at,
+      repair_id,
+      totals: measuresIn(consumer, totals),
+      events_added,
+      ids,
+    };
+  });
+}
+
+/** In order of arrival, each version adds the next counted events of its run. */
+function idNamer(steps: VersionStep[], { facts }: Lineage): (entry: LedgerRow) => void {
+  const waiting = steps
+    .filter(
+      (step) =>
+        step.repair_id === null && step.events_added > 0 && facts.get(step.run_id)?.isDirect,
+    )
+    .map((step) => ({ step, left: step.events_added }));
+  return ({ run_id, id }) => {
+    const at = waiting.findIndex(({ step }) => step.run_id === run_id);
+    const next = waiting[at];
+    if (!next) return;
+    if (id !== null && next.step.ids.length < IDS_NAMED) next.step.ids.push(id);
+    if (--next.left === 0) waiting.splice(at, 1);
+  };
+}

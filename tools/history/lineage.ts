@@ -1,0 +1,106 @@
+import { isWindowed, type Measure } from '../../contract/contract.js';
+import { UsageError } from '../../contract/errors.js';
+import { MINUTE_MS } from '../../model/time/duration.js';
+import { consumersNamed, readCatalog, type StoredConsumer } from '../../store/catalog.js';
+import type { RowOf } from '../../store/relation.js';
+import { selectAll } from '../../store/select.js';
+import type { Store } from '../../store/store.js';
+import { HEALTH } from '../../store/views.js';
+
+/** How long a live job's tables may be out of step with each other. */
+const SETTLE_MS = 2 * MINUTE_MS;
+
+/** Bounds on `window_start`, as `[fromMs, toMs)`. */
+export interface WindowRange {
+  fromMs?: number;
+  toMs?: number;
+}
+
+/** One run of a lineage, over all the contracts that it had. */
+export interface RunFacts {
+  runId: string;
+  /** Whether its ledger has the order of arrival and the watermark. */
+  isDirect: boolean;
+  runner: string;
+  leastLatenessMs: number;
+  mostLatenessMs: number;
+  tooLateFates: Set<string>;
+  /** A measure added in mid-run is empty in the windows that had begun. */
+  measuresOf(windowStartMs: number): Measure[];
+}
+
+export interface Lineage extends StoredConsumer {
+  /** Oldest first. */
+  facts: Map<string, RunFacts>;
+  health: RowOf<typeof HEALTH> | undefined;
+  /** Whether retention, or a contract with the ledger off, may have left holes in the ledger. */
+  mayLackEntries: boolean;
+  hasSequences: boolean;
+  /** Whether its newest run may read more. */
+  isOpen: boolean;
+  /** Rows written after this may still lack their counterparts in other tables. */
+  settledThroughMs: number;
+}
+
+export async function windowedConsumer(store: Store, name: string, job: string) {
+  const stored = consumersNamed(await readCatalog(store), name)[0]!;
+  if (isWindowed(stored.consumer)) return { stored, consumer: stored.consumer };
+  throw new UsageError(`${name} raises alerts, so it has no numbers to ${job}. See show alerts.`);
+}
+
+export async function readLineage(store: Store, stored: StoredConsumer): Promise<Lineage> {
+  const { consumer, runs } = stored;
+  const [health] = await selectAll(store, HEALTH, { equals: { consumer: consumer.name } });
+  const newest = runs.at(-1);
+  const isLive = health?.state ? health.state === 'running' : newest?.runner === 'dataflow';
+  const isOneCommit = store.snapshot !== undefined && newest?.runner === 'direct';
+  const runIds = [...new Set(runs.map(({ runId }) => runId))];
+  return {
+    ...stored,
+    facts: new Map(runIds.map((runId) => [runId, factsOf(stored, runId)])),
+    health,
+    mayLackEntries: runs.some(
+      ({ contract }) => !contract.ledger || contract.retention.ledgerMs !== undefined,
+    ),
+    isOpen: health?.state !== 'finished',
+    hasSequences: runs.some(({ contract }) => contract.events.sequence !== undefined),
+    settledThroughMs: isLive && !isOneCommit ? Date.now() - SETTLE_MS : Infinity,
+  };
+}
+
+function factsOf({ consumer: { name }, runs }: StoredConsumer, runId: string): RunFacts {
+  const attempts = runs.filter((run) => run.runId === runId);
+  const definitions = attempts.flatMap(({ contract }) =>
+    contract.consumers.filter((consumer) => consumer.name === name),
+  );
+  const latenesses = definitions.map(({ allowedLatenessMs }) => allowedLatenessMs);
+  const { runner, identity } = attempts.at(-1)!;
+  const addedAtMs = new Map(Object.entries(identity.consumers[name]?.measuresAddedAtMs ?? {}));
+  const measures = definitions.filter(isWindowed).at(-1)?.measures ?? [];
+  return {
+    runId,
+    runner,
+    isDirect: runner === 'direct',
+    leastLatenessMs: Math.min(...latenesses),
+    mostLatenessMs: Math.max(...latenesses),
+    tooLateFates: new Set(
+      definitions.map(({ tooLate }) => (tooLate === 'drop' ? 'dropped' : 'diverted')),
+    ),
+    measuresOf: (startMs) =>
+      measures.filter((measure) => startMs > (addedAtMs.get(measure.name) ?? -Infinity)),
+  };
+}
+
+/** Reads from one commit of the store, where the store has such a thing. */
+export function inSnapshot<Result>(store: Store, read: () => Promise<Result>): Promise<Result> {
+  return store.snapshot ? store.snapshot(read) : read();
+}
+
+/** Whether a run writes nothing more for the window after a row with this status. */
+export function isClosing(status: string): boolean {
+  return status === 'final' || status === 'partial';
+}
+
+export function isTooLate(fate: string): boolean {
+  return fate === 'dropped' || fate === 'diverted';
+}

@@ -1,0 +1,144 @@
+import { isWindowed } from '../../contract/contract.js';
+import type { Consumer, Contract, WindowConsumer } from '../../contract/contract.js';
+import type { ParsedEvent } from '../../formats/events/event.js';
+import { EventParser } from '../../formats/events/parser.js';
+import { DAY_MS } from '../../model/time/duration.js';
+import { ALERT_VERSIONS } from '../../store/alerts.js';
+import { panesTable } from '../../store/panes.js';
+import { typeOf, type Table } from '../../store/relation.js';
+import { DEAD_LETTERS, LEDGER } from '../../store/tables.js';
+import { Distribution } from '../tune/distribution.js';
+import { eventReader, type Batches } from '../tune/input-feed.js';
+import { settingOf, startSweep, type Point } from '../tune/sweep.js';
+import type { WindowPoint } from '../tune/window-sweep.js';
+import { windowsPerKey } from './plan.js';
+
+/** Heap bytes on the direct runner, rounded from what `bench/state-size.js` measures. */
+const HEAP = { window: 220, measure: 22, id: 24, watchedKey: 800 };
+/** How BigQuery counts a value. A text that the sample says nothing of is taken as 12 bytes. */
+const STORED = { STRING: 14, INT64: 8, FLOAT64: 8, NUMERIC: 16, TIMESTAMP: 8, BOOL: 1 };
+
+/** What the sample's stream would cost if it went on at the same rate. */
+export interface Estimate {
+  sample_events: number;
+  events_per_day: number;
+  too_late_share: number;
+  /** Keys times windows, or the keys of an absence consumer. */
+  open_windows: number;
+  memory_bytes: number;
+  rows_per_day: number;
+  stored_bytes_per_day: { rows: number; ledger: number; dead_letters: number };
+}
+
+/** One consumer's view of the sample. */
+class Gauge {
+  private readonly eventOf;
+  private readonly sweep;
+  private readonly offsets = new Distribution();
+  private readonly characters = { key: 0, id: 0, payload: 0 };
+  private firstMs: number | undefined;
+  private received = 0;
+
+  constructor(
+    private readonly contract: Contract,
+    private readonly consumer: Consumer,
+  ) {
+    this.eventOf = eventReader(contract, consumer);
+    this.sweep = startSweep(consumer, [settingOf(consumer)]);
+  }
+
+  add(parsed: ParsedEvent): void {
+    this.received++;
+    const event = this.eventOf(parsed);
+    if (event) this.sweep.add(event);
+    if (event?.key == null) return;
+    this.offsets.add(event.timeMs - (this.firstMs ??= event.timeMs));
+    this.characters.key += event.key.length;
+    this.characters.id += event.id?.length ?? 0;
+    this.characters.payload += parsed.text.length;
+  }
+
+  finish(): Estimate | null {
+    const { contract, consumer, offsets, characters } = this;
+    const events = offsets.count;
+    // A few stragglers from long before must not stretch the period.
+    const spanMs = ((offsets.percentile(99) ?? 0) - (offsets.percentile(1) ?? 0)) / 0.98;
+    if (spanMs === 0) return null;
+    const point = this.sweep.finish()[0]!;
+    const perDay = (count: number) => Math.round((count * DAY_MS) / spanMs);
+    const lengths = {
+      key: characters.key / events,
+      id: characters.id / events,
+      payload: characters.payload / events,
+    };
+    const stored = (table: Table, count: number) => perDay(count * rowBytes(table, lengths));
+    const { openWindows, memory, rows, table } = costOf(consumer, point, {
+      events,
+      spanMs,
+      ...lengths,
+    });
+    return {
+      sample_events: events,
+      events_per_day: perDay(events),
+      too_late_share: point.too_late / events,
+      open_windows: openWindows,
+      memory_bytes: Math.round(memory),
+      rows_per_day: perDay(rows),
+      stored_bytes_per_day: {
+        rows: stored(table, rows),
+        ledger: stored(LEDGER, contract.ledger ? this.received : 0),
+        dead_letters: stored(DEAD_LETTERS, consumer.tooLate === 'drop' ? 0 : point.too_late),
+      },
+    };
+  }
+}
+
+/** For each consumer; null where the sample holds too few of its events to show a rate. */
+export async function estimate(contract: Contract, consumers: Consumer[], sample: Batches) {
+  const gauges = consumers.map((consumer) => new Gauge(contract, consumer));
+  const parser = new EventParser(contract);
+  const emit = (parsed: ParsedEvent) => gauges.forEach((gauge) => gauge.add(parsed));
+  for await (const batch of sample) parser.parse(batch, emit);
+  return gauges.map((gauge) => gauge.finish());
+}
+
+type Stream = Record<'events' | 'spanMs' | 'key' | 'id', number>;
+
+function costOf(consumer: Consumer, point: Point, stream: Stream) {
+  if (isWindowed(consumer) && 'windows' in point) return windowCost(consumer, point, stream);
+  const openWindows = point.peak_open_windows;
+  // Most alerts have two versions.
+  const rows = 'alerts' in point ? 2 * point.alerts : 0;
+  return { openWindows, memory: openWindows * HEAP.watchedKey, rows, table: ALERT_VERSIONS };
+}
+
+function windowCost(consumer: WindowConsumer, point: WindowPoint, stream: Stream) {
+  const { window, watermark, allowedLatenessMs, early, late, measures } = consumer;
+  const lifeMs = window.sizeMs + watermark.delayMs + allowedLatenessMs;
+  const keys = point.windows / Math.ceil(stream.spanMs / window.sizeMs);
+  // A sample shorter than a window's life never reaches the peak.
+  const projected = stream.spanMs < lifeMs ? Math.ceil(keys * windowsPerKey(consumer)) : 0;
+  const openWindows = Math.max(point.peak_open_windows, projected);
+  const ids = stream.id > 0 ? (stream.events / stream.spanMs) * lifeMs : 0;
+  const memory =
+    openWindows * (HEAP.window + HEAP.measure * measures.length) +
+    ids * (HEAP.id + 1.5 * (stream.key + stream.id));
+  const firings = (rule: WindowConsumer['early'], events: number, duringMs: number) => {
+    if (!rule) return 0;
+    if ('events' in rule) return events / rule.events;
+    return Math.min(events, (point.windows * duringMs) / rule.afterMs);
+  };
+  const rows =
+    point.windows * (allowedLatenessMs > 0 ? 2 : 1) +
+    firings(early, point.first_pane_events, window.sizeMs) +
+    firings(late, point.late_accepted, allowedLatenessMs);
+  return { openWindows, memory, rows, table: panesTable(consumer) };
+}
+
+function rowBytes({ columns }: Table, lengths: Record<string, number>): number {
+  return Object.entries(columns).reduce(
+    (sum, [name, spec]) =>
+      sum + (Object.hasOwn(lengths, name) ? 2 + lengths[name]! : STORED[typeOf(spec)]),
+    0,
+  );
+}

@@ -1,0 +1,122 @@
+import { isWindowed } from '../../contract/contract.js';
+import type {
+  AbsenceConsumer,
+  Consumer,
+  Contract,
+  Firing,
+  WindowConsumer,
+} from '../../contract/contract.js';
+import { plural } from '../../model/text.js';
+import { formatDuration } from '../../model/time/duration.js';
+import type { Estimate } from './estimate.js';
+
+export interface ConsumerPlan {
+  consumer: string;
+  kind: Consumer['kind'];
+  /** What happens to an event, from the most punctual to the latest. */
+  late_path: string[];
+  /** How long the newest event must be past a window's end, or a silence's, for its state to go. */
+  state_kept_ms: number;
+  /** Null for an absence consumer, which has no windows. */
+  windows_per_key: number | null;
+  state: string;
+  sink: string;
+  dataflow: string[];
+  /** Null without a sample. */
+  estimate: Estimate | null;
+}
+
+const TOO_LATE = {
+  divert: 'it is diverted whole to the dead letters',
+  drop: 'it is dropped, and counted as dropped',
+  fail: 'it is diverted and saved, and the run exits 1',
+};
+
+export function windowsPerKey({ watermark, allowedLatenessMs, window }: WindowConsumer): number {
+  return 1 + Math.ceil((watermark.delayMs + allowedLatenessMs) / window.sizeMs);
+}
+
+/** What a consumer's settings mean, before anything runs. */
+export function planOf(
+  contract: Contract,
+  consumer: Consumer,
+  estimate: Estimate | null,
+): ConsumerPlan {
+  const keptMs = consumer.watermark.delayMs + consumer.allowedLatenessMs;
+  return {
+    consumer: consumer.name,
+    kind: consumer.kind,
+    state_kept_ms: keptMs,
+    ...(isWindowed(consumer)
+      ? windowPlan(contract, consumer, keptMs)
+      : absencePlan(consumer, keptMs)),
+    dataflow: [...dataflowNotes(contract, consumer)],
+    estimate,
+  };
+}
+
+function after(durationMs: number, mark: string): string {
+  return durationMs === 0 ? mark : `${formatDuration(durationMs)} after ${mark}`;
+}
+
+function every(firing: Firing): string {
+  if ('afterMs' in firing) return `within ${formatDuration(firing.afterMs)}`;
+  return firing.events === 1 ? 'at once' : `after every ${plural(firing.events, 'event')}`;
+}
+
+function windowPlan({ events }: Contract, consumer: WindowConsumer, keptMs: number) {
+  const { watermark, allowedLatenessMs, early, late, mode, tooLate } = consumer;
+  const count = windowsPerKey(consumer);
+  const provisional = early ? ` Provisional rows report it ${every(early)}.` : '';
+  const carries = mode === 'accumulating' ? 'the new total' : 'the change';
+  const revised = `Until ${after(keptMs, 'it')}: it is counted, and a LATE row gives ${carries} ${every(late)}.`;
+  const repair = tooLate === 'drop' ? '' : ' latemark repair folds it in as a corrected row.';
+  return {
+    late_path: [
+      `Until ${after(watermark.delayMs, "its window's end")}: it is in the ON_TIME row.${provisional}`,
+      ...(allowedLatenessMs > 0 ? [revised] : []),
+      `Later: the window is final, and ${TOO_LATE[tooLate]}.${repair}`,
+    ],
+    windows_per_key: count,
+    state: `Up to ${plural(count, 'window')} for each key, each kept until ${after(keptMs, 'its end')}${events.id.length > 0 ? ', with the id of every event in it' : ''}.`,
+    sink:
+      mode === 'accumulating'
+        ? 'Overwrite by key and window_start, and keep the highest version. Adding rows up would count events twice.'
+        : 'Add each row to its key and window_start, once: skip a run_id and version that it has seen. Overwriting would lose the total.',
+  };
+}
+
+function absencePlan(consumer: AbsenceConsumer, keptMs: number) {
+  const { gapMs, watermark, allowedLatenessMs, tooLate } = consumer;
+  const retracted = `Until ${after(keptMs, 'that')}: an event inside the silence retracts the alert.`;
+  return {
+    late_path: [
+      `Until ${after(watermark.delayMs, `a silence reaches ${formatDuration(gapMs)}`)}: an event inside it prevents the alert.`,
+      ...(allowedLatenessMs > 0 ? [retracted] : []),
+      `Later: the alert stands. From ${after(gapMs + keptMs, "an event's time")}, ${TOO_LATE[tooLate]}.`,
+    ],
+    windows_per_key: null,
+    state:
+      'One small record for each key, and for each alert that can still be retracted. A key that never speaks again keeps its record.',
+    sink: 'Keep the highest version for each key and last_seen. Be ready to take back an alert that is retracted.',
+  };
+}
+
+function* dataflowNotes({ events }: Contract, consumer: Consumer): Iterable<string> {
+  const { basis, idleAfterMs } = consumer.watermark;
+  if (basis === 'arrival')
+    yield "The watermark follows Pub/Sub's publish time, as it does locally.";
+  else {
+    const ignored = events.partition !== undefined || idleAfterMs !== undefined;
+    yield `The watermark is Dataflow's own estimate${ignored ? ', in place of partitions and idleAfter' : ''}: submit needs --timestamp-attribute and --accept-runner-watermark.`;
+  }
+  yield "An event's watermark, late_by_ms and behind_watermark are unavailable.";
+  if (consumer.tooLate === 'fail')
+    yield 'submit refuses tooLate: fail, since a streaming job retries for ever. Use divert.';
+  if (!isWindowed(consumer)) {
+    yield 'Judging lateness keeps a little state for each event, for 30 days, so it suits heartbeats and not a busy stream.';
+    yield 'A drain forgets every key: a later job neither raises nor resolves their alerts.';
+  } else if (consumer.early || consumer.allowedLatenessMs > 0) {
+    yield 'One EARLY or LATE row may cover more events than it would locally.';
+  }
+}

@@ -1,0 +1,138 @@
+import type { Contract, WindowConsumer } from '../../contract/contract.js';
+import { JSON_LAYOUT, type InputBatch, type Layout } from '../../formats/input.js';
+import { select } from '../../store/select.js';
+import type { Store } from '../../store/store.js';
+import { REJECTED } from '../../store/tables.js';
+import { LATE_EVENTS } from '../../store/views.js';
+import { isEvent, type ReadEvent, type Reading, type ReportInput } from '../history/input.js';
+import type { Lineage, WindowRange } from '../history/lineage.js';
+import { forEachRow, lateEventsOf, repairedEventsOf, selectionOf } from '../history/tables.js';
+import { checkMended, formerReaders, readerOf, type FormerReader, type Reader } from './readers.js';
+import type { OtherReading, Reread } from './rereads.js';
+import { hasSameValues } from './twins.js';
+
+/** An event that a repair may add. */
+export interface Candidate extends ReadEvent {
+  origin: 'diverted' | 'rejected' | 'backfill';
+  input_id: string;
+  /** The run that found it too late, which proves that the window is closed. */
+  divertedBy?: string;
+  /** Set if its record may have been counted as another contract read it. */
+  reread?: Reread;
+}
+
+interface Takers {
+  /** Returns whether it is in the repair's range. */
+  offer(candidate: Candidate): boolean;
+  lookFor(reading: OtherReading): void;
+}
+
+/** Their payloads are only a part of the record, and half a row may still parse. */
+const CUT_SHORT = ['too_large', 'incomplete'];
+
+/** Where a repair's events come from. */
+export class Candidates {
+  /** Rejected input that still cannot be used, and records of a file that cannot. */
+  unusable = 0;
+  filtered = 0;
+  private readonly reader: Reader;
+  private readonly former: FormerReader[];
+
+  constructor(
+    private readonly store: Store,
+    private readonly lineage: Lineage,
+    private readonly consumer: WindowConsumer,
+    contracts: { mended: Contract | undefined; ofRepairs: ReadonlyMap<string, Contract> },
+    private readonly takers: Takers,
+  ) {
+    const { mended, ofRepairs } = contracts;
+    if (mended) checkMended(mended, lineage, consumer);
+    this.reader = readerOf(mended ?? lineage.runs.at(-1)!.contract, consumer);
+    this.former = formerReaders(lineage, consumer, ofRepairs);
+  }
+
+  async readDiverted(range: WindowRange): Promise<void> {
+    const { store, lineage, consumer } = this;
+    const scope = { ...range, equals: { repaired: false } };
+    await forEachRow(lateEventsOf(store, lineage, scope), (letter) => {
+      const { id, key, event_time, partition, sequence, measure_values, input_id, run_id } = letter;
+      const event = { id, key: key!, event_time: event_time!, partition, sequence, measure_values };
+      this.takers.offer({ ...event, origin: 'diverted', input_id, divertedBy: run_id });
+    });
+    const ofRepairs = this.former.filter(({ repairIds }) => repairIds !== null);
+    if (ofRepairs.length === 0) return;
+    const letters = select(store, LATE_EVENTS, selectionOf(scope, { consumer: consumer.name }));
+    await forEachRow(letters, (letter) => {
+      const { source, position, payload, input_id } = letter;
+      if (payload === null) return;
+      const records = [{ position, text: payload, arrivalMs: letter.arrival_time ?? undefined }];
+      const own = { ...letter, key: letter.key!, event_time: letter.event_time! };
+      for (const reader of ofRepairs) {
+        this.compare(
+          own,
+          input_id,
+          reader,
+          reader.read({ source, layout: JSON_LAYOUT, records })[0]!,
+        );
+      }
+    });
+  }
+
+  async readRejected(): Promise<void> {
+    const { store, lineage, consumer } = this;
+    const done = new Set<string>();
+    const scope = { equals: { origin: 'rejected' } };
+    await forEachRow(repairedEventsOf(store, lineage, scope), (row) => done.add(row.input_id));
+    const [first] = lineage.runs;
+    await forEachRow(select(store, REJECTED, { orderBy: ['written_at', 'input_id'] }), (row) => {
+      const { input_id, source, position, payload, run_id } = row;
+      const isOwn = lineage.facts.has(run_id) && (row.consumer ?? consumer.name) === consumer.name;
+      // A consumer that joined late has rows of its own for the earlier input that it received.
+      const isEarlier = first!.attempt > 1 && row.written_at < first!.writtenAtMs;
+      if (!isOwn || isEarlier || done.size === done.add(input_id).size) return;
+      if (payload === null || CUT_SHORT.includes(row.reason)) return void this.unusable++;
+      const layout = row.layout === null ? JSON_LAYOUT : (JSON.parse(row.layout) as Layout);
+      // Read alone and with no stamp, a future arrival would pass for a stream that is ahead.
+      const stampMs = row.reason === 'future_arrival' ? row.written_at : undefined;
+      const records = [{ position, text: payload, arrivalMs: row.arrival_time ?? stampMs }];
+      this.take({ source, layout, records }, 'rejected', () => input_id);
+    });
+  }
+
+  async readFiles(input: ReportInput): Promise<void> {
+    for await (const batch of input(this.reader.contract, { isOpen: this.lineage.isOpen })) {
+      this.take(batch, 'backfill', (position) => `backfill:${batch.source}:${position}`);
+    }
+  }
+
+  private take(
+    batch: InputBatch,
+    origin: Candidate['origin'],
+    idOf: (position: number | string) => string,
+  ): void {
+    const others = this.former
+      .filter((reader) => reader.way !== this.reader.way)
+      .map((reader) => ({ reader, readings: reader.read(batch) }));
+    this.reader.read(batch).forEach((reading, at) => {
+      if (reading === 'filtered') return void this.filtered++;
+      if (!isEvent(reading)) return void this.unusable++;
+      const input_id = idOf(batch.records[at]!.position);
+      if (!this.takers.offer({ ...reading, origin, input_id })) return;
+      for (const { reader, readings } of others)
+        this.compare(reading, input_id, reader, readings[at]!);
+    });
+  }
+
+  /** Where both readings agree, the event's own window will know it. */
+  private compare(
+    own: ReadEvent,
+    input_id: string,
+    { repairIds }: FormerReader,
+    other: Reading,
+  ): void {
+    if (!isEvent(other)) return;
+    const isInPlace = own.key === other.key && own.event_time === other.event_time;
+    if (isInPlace && own.id === other.id && (own.id !== null || hasSameValues(own, other))) return;
+    this.takers.lookFor({ ...other, input_id, repairIds });
+  }
+}

@@ -1,0 +1,157 @@
+import type { WindowConsumer } from '../../contract/contract.js';
+import type { Bounds } from '../../model/time/windows.js';
+import type { Row } from '../../store/relation.js';
+import { isClosing, type Lineage } from '../history/lineage.js';
+import { byRunAndVersion, distinctRepaired } from '../history/tables.js';
+import type { RepairedEvent, Version } from '../history/tables.js';
+import { publishedTotals, totalsOf } from '../totals.js';
+import type { Candidate } from './candidates.js';
+import { Holdings } from './holdings.js';
+import type { Likeness } from './twins.js';
+
+export interface Counted extends Likeness {
+  run_id: string;
+  written_at: number;
+}
+
+/** All that is known of one key and window. */
+export interface Cell {
+  window: Bounds;
+  key: string;
+  versions: Version[];
+  counted: Counted[];
+  repaired: RepairedEvent[];
+  candidates: Candidate[];
+}
+
+export interface RepairContext {
+  consumer: WindowConsumer;
+  lineage: Lineage;
+  closedThrough: ReadonlyMap<string, number>;
+  nowMs: number;
+}
+
+/** The next version of one run's rows, with the totals before and after it. */
+export interface Change {
+  key: string;
+  window_start: number;
+  window_end: number;
+  run_id: string;
+  version: number;
+  events_added: number;
+  /** Events that an earlier job of the lineage had also counted. */
+  events_removed: number;
+  closes_partial: boolean;
+  before: Row;
+  after: Row;
+}
+
+export interface CellPlan {
+  /** The run that the new events join. */
+  runId: string;
+  added: Candidate[];
+  duplicates: Candidate[];
+  withoutId: number;
+  changes: Change[];
+}
+
+/**
+ * Works out what each run's totals should be, from the ledger and every repair, and plans a row
+ * wherever they are something else. A second repair therefore finds nothing to do.
+ */
+export function planCell(
+  cell: Cell,
+  context: RepairContext,
+): CellPlan | 'open' | 'settling' | 'uncovered' {
+  const { consumer, lineage } = context;
+  const versions = cell.versions.sort(byRunAndVersion);
+  const runs = [...lineage.facts.keys()].map((runId) => {
+    const rows = versions.filter((row) => row.run_id === runId);
+    const fired = rows.filter((row) => row.repair_id === null);
+    return { runId, rows, fired, counted: cell.counted.filter((entry) => entry.run_id === runId) };
+  });
+  const closer = closingRun(cell, context);
+  const isSettled = runs
+    .flatMap(({ fired, counted }) => [...fired, ...counted])
+    .every((row) => row.written_at <= lineage.settledThroughMs);
+  const hasLastRows = runs.every(
+    ({ rows, fired, counted }) =>
+      (fired.length + counted.length === 0 || fired.some(({ status }) => isClosing(status))) &&
+      (consumer.mode === 'accumulating' || rows.length === (rows.at(-1)?.version ?? 0)),
+  );
+  const mayYetCount = cell.candidates.some(({ reread }) => reread === 'open');
+  if (closer === undefined || !hasLastRows || mayYetCount) return 'open';
+  if (!isSettled) return 'settling';
+  if (
+    cell.candidates.some(({ reread }) => reread === 'unknown') ||
+    runs.some(
+      ({ fired, counted }) =>
+        counted.length !== (publishedTotals(consumer, fired).events_counted ?? 0),
+    )
+  ) {
+    return 'uncovered';
+  }
+
+  const repaired = distinctRepaired(cell.repaired);
+  const withOutcome = (wanted: string) => repaired.filter(({ outcome }) => outcome === wanted);
+  const counted = [...withOutcome('counted'), ...runs.flatMap((run) => run.counted)];
+  const holdings = new Holdings(counted, withOutcome('duplicate'));
+  const held = holdings.events;
+  const holdsNothing =
+    held.length === 0 && cell.candidates.every(({ origin }) => origin === 'backfill');
+  const usable = cell.candidates.filter(
+    ({ id, origin, reread }) => id !== null || reread || origin !== 'backfill' || holdsNothing,
+  );
+  const plan: CellPlan = {
+    runId: versions[0]?.run_id ?? closer,
+    added: [],
+    duplicates: [],
+    withoutId: cell.candidates.length - usable.length,
+    changes: [],
+  };
+  for (const candidate of usable) {
+    (!candidate.reread && holdings.admit(candidate) ? plan.added : plan.duplicates).push(candidate);
+  }
+
+  for (const { runId, rows } of runs) {
+    const kept = held.filter((event) => event.run_id === runId);
+    const added = runId === plan.runId ? plan.added : [];
+    const before = publishedTotals(consumer, rows);
+    const events_removed = Number(before.events_counted ?? 0) - kept.length;
+    const closes_partial = rows.at(-1)?.status === 'partial';
+    if (added.length === 0 && events_removed === 0 && !closes_partial) continue;
+    const measures = lineage.facts.get(runId)!.measuresOf(cell.window.startMs);
+    const values = [...kept, ...added].map((event) => event.measure_values);
+    plan.changes.push({
+      key: cell.key,
+      window_start: cell.window.startMs,
+      window_end: cell.window.endMs,
+      run_id: runId,
+      version: (rows.at(-1)?.version ?? 0) + 1,
+      events_added: added.length,
+      events_removed,
+      closes_partial,
+      before,
+      after: totalsOf(consumer, measures, values),
+    });
+  }
+  return plan;
+}
+
+/** A run that will never write to the window again, if the lineage has moved past it. */
+function closingRun(
+  { window, versions, candidates }: Cell,
+  context: RepairContext,
+): string | undefined {
+  const { consumer, lineage, closedThrough, nowMs } = context;
+  const newest = lineage.runs.at(-1)!.runId;
+  // Until then a job that is yet to start may still bring the rest of a drained window.
+  const isLongPast =
+    nowMs >= window.endMs + consumer.allowedLatenessMs + consumer.watermark.delayMs;
+  return (
+    candidates.find(({ divertedBy }) => divertedBy !== undefined)?.divertedBy ??
+    [...closedThrough].find(([, endMs]) => endMs >= window.endMs)?.[0] ??
+    versions.find(({ run_id, status }) => status === 'partial' && run_id === newest && isLongPast)
+      ?.run_id
+  );
+}

@@ -1,0 +1,46 @@
+import type { WindowConsumer } from '../../contract/contract.js';
+import { versionsView } from '../../store/result-views.js';
+import { selectQuery } from '../../store/select.js';
+import type { Store } from '../../store/store.js';
+import type { Lineage, WindowRange } from '../history/lineage.js';
+import { forEachRow, selectionOf } from '../history/tables.js';
+
+/** For each run, oldest first, the latest window end that it is known to have closed. */
+export async function closedThrough(store: Store, lineage: Lineage, consumer: WindowConsumer) {
+  const ends = new Map([...lineage.facts.keys()].map((runId) => [runId, -Infinity]));
+  const finals = selectQuery(store.dialect, versionsView(consumer), {
+    equals: { status: 'final' },
+  });
+  const pages = store.query<{ run_id: string; window_end: number }>({
+    sql: `SELECT run_id, MAX(window_end) AS window_end FROM (${finals.sql}) AS finals GROUP BY run_id`,
+    params: finals.params,
+    columns: { run_id: 'STRING', window_end: 'TIMESTAMP' },
+  });
+  await forEachRow(pages, (row) => ends.set(row.run_id, row.window_end));
+  const { runId, mostLatenessMs } = [...lineage.facts.values()].at(-1)!;
+  const { state, watermark, written_at = 0 } = lineage.health ?? {};
+  const isShipped = written_at <= lineage.settledThroughMs;
+  const reachedMs =
+    state === 'finished'
+      ? Infinity
+      : isShipped
+        ? (watermark ?? -Infinity) - mostLatenessMs
+        : -Infinity;
+  return ends.set(runId, Math.max(ends.get(runId)!, reachedMs));
+}
+
+/** Keys and windows that a drain cut off, or that several jobs wrote and so may share an id. */
+export function splitWindows(store: Store, consumer: WindowConsumer, range: WindowRange) {
+  const sql = store.dialect;
+  const rows = selectQuery(sql, versionsView(consumer), selectionOf(range));
+  const ofRepair = (isRepair: boolean) =>
+    `MAX(CASE WHEN repair_id IS ${isRepair ? 'NOT ' : ''}NULL THEN written_at END)`;
+  return store.query<{ window_start: number; key: string }>({
+    sql: `SELECT window_start, ${sql.name('key')} FROM (${rows.sql}) AS versions
+GROUP BY window_start, ${sql.name('key')}
+HAVING (COUNT(DISTINCT run_id) > 1 OR MAX(CASE WHEN status = 'partial' THEN 1 ELSE 0 END) = 1)
+  AND (${ofRepair(true)} IS NULL OR ${ofRepair(true)} <= ${ofRepair(false)})`,
+    params: rows.params,
+    columns: { window_start: 'TIMESTAMP', key: 'STRING' },
+  });
+}

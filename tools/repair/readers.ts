@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isWindowed, type Contract, type WindowConsumer } from '../../contract/contract.js';
+import { UsageError } from '../../contract/errors.js';
+import type { InputBatch } from '../../formats/input.js';
+import { eventReader, isEvent, type Reading } from '../history/input.js';
+import type { Lineage } from '../history/lineage.js';
+
+/** One way of reading a consumer's records. */
+export interface Reader {
+  /** With that consumer alone: a history file need not have the fields of the others. */
+  contract: Contract;
+  /** The same for readers that read every record alike. */
+  way: string;
+  /** One for each record, with the values under the lineage's own fields. */
+  read(batch: InputBatch): Reading[];
+}
+
+export interface FormerReader extends Reader {
+  /** The repairs that read this way. Null if the run did. */
+  repairIds: string[] | null;
+}
+
+export function readerOf(whole: Contract, stored: WindowConsumer): Reader {
+  const consumer = consumerIn(whole, stored);
+  const contract = { ...whole, consumers: [consumer] };
+  const readBatch = eventReader(contract, consumer);
+  const fields = consumer.measures.flatMap(({ name, field }) => {
+    const own = stored.measures.find((measure) => measure.name === name)?.field;
+    return field === undefined || own === undefined ? [] : { field, own };
+  });
+  const isRenamed = fields.some(({ field, own }) => field !== own);
+  const renamed = (reading: Reading): Reading => {
+    if (!isRenamed || !isEvent(reading)) return reading;
+    const values = JSON.parse(reading.measure_values!) as Record<string, string | null>;
+    const pairs = fields.map(({ field, own }) => [own, values[field] ?? null] as const);
+    return { ...reading, measure_values: JSON.stringify(Object.fromEntries(pairs)) };
+  };
+  return {
+    contract,
+    way: wayOf(whole, stored),
+    read(batch) {
+      const readings: Reading[] = [];
+      readBatch(batch, (reading) => readings.push(renamed(reading)));
+      return readings;
+    },
+  };
+}
+
+/** The other ways in which a lineage's run and repairs have read records. */
+export function formerReaders(
+  { runs }: Lineage,
+  stored: WindowConsumer,
+  repairs: ReadonlyMap<string, Contract>,
+): FormerReader[] {
+  const readers = new Map<string, FormerReader>();
+  const uses = [...runs.map(({ contract }) => [null, contract] as const), ...repairs];
+  for (const [repairId, contract] of uses) {
+    const way = `${repairId === null} ${wayOf(contract, stored)}`;
+    const reader = readers.get(way) ?? {
+      ...readerOf(contract, stored),
+      repairIds: repairId === null ? null : [],
+    };
+    if (repairId !== null) reader.repairIds!.push(repairId);
+    readers.set(way, reader);
+  }
+  return [...readers.values()];
+}
+
+function wayOf(contract: Contract, stored: WindowConsumer): string {
+  const { key, where, measures } = consumerIn(contract, stored);
+  return JSON.stringify([contract.events, key, where, measures]);
+}
+
+function consumerIn(contract: Contract, { name }: WindowConsumer): WindowConsumer {
+  const consumer = contract.consumers.filter(isWindowed).find((one) => one.name === name);
+  if (consumer) return consumer;
+  throw new UsageError(`The mended contract has no consumer "${name}" with a window.`);
+}
+
+/** A mended contract may read events another way, and from other fields, but not mean something else. */
+export function checkMended(mended: Contract, { runs }: Lineage, stored: WindowConsumer): void {
+  const meaning = ({ events }: Contract, { window, key, where, measures }: WindowConsumer) => ({
+    window,
+    'number of key fields': key.length,
+    'number of id fields': events.id.length,
+    'number of filters': where.length,
+    measures: new Map(measures.map(({ name, kind }) => [name, kind])),
+  });
+  const was: Record<string, unknown> = meaning(runs.at(-1)!.contract, stored);
+  const changed = Object.entries(meaning(mended, consumerIn(mended, stored))).filter(
+    ([name, is]) => !isDeepStrictEqual(is, was[name]),
+  );
+  if (changed.length === 0) return;
+  throw new UsageError(
+    `The mended contract changes the ${changed.map(([name]) => name).join(' and ')} of ${stored.name}. It may only change how events are read: field names, formats and limits.`,
+  );
+}

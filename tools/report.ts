@@ -1,0 +1,25 @@
+import type { Columns, Row } from '../store/relation.js';
+
+/** Rows of one shape. */
+export interface Section {
+  /** The consumer, where each has its own columns. */
+  title?: string;
+  columns: Columns;
+  /** The columns that fit a terminal. Default: all. */
+  brief?: readonly string[];
+  pages: AsyncIterable<Row[]> | Iterable<Row[]>;
+}
+
+export interface ReportFilter {
+  consumer?: string;
+  key?: string;
+  /** `[fromMs, toMs)`, on a window's start where rows have one. */
+  fromMs?: number;
+  toMs?: number;
+  /** For corrections: the cursor of the last row already read. */
+  after?: string;
+}
+
+export function without(columns: Columns, ...names: string[]): Columns {
+  return Object.fromEntries(Object.entries(columns).filter(([name]) => !names.includes(name)));
+}

@@ -1,0 +1,110 @@
+import { isWindowed, type WindowConsumer } from '../../contract/contract.js';
+import { UsageError } from '../../contract/errors.js';
+import type { StoredConsumer } from '../../store/catalog.js';
+import { correctionsView } from '../../store/corrections-view.js';
+import type { Columns, Row } from '../../store/relation.js';
+import { select } from '../../store/select.js';
+import type { Store } from '../../store/store.js';
+import { readLineage } from '../history/lineage.js';
+import type { ReportFilter, Section } from '../report.js';
+import { combined } from '../totals.js';
+
+/** The feed's order. A cursor is these values of a row. */
+const ORDER = ['visible_at', 'window_start', 'run_id', 'key', 'new_version'] as const;
+type Position = [number, number, string, string, number];
+
+/** The changes to each consumer's windows, oldest first, each with the cursor to resume after it. */
+export function corrections(
+  store: Store,
+  consumers: StoredConsumer[],
+  filter: ReportFilter,
+): Section[] {
+  const windowed = consumers.filter(({ consumer }) => isWindowed(consumer));
+  if (filter.after !== undefined && windowed.length > 1) {
+    throw new UsageError("A cursor is a place in one consumer's feed. Name it with --consumer.");
+  }
+  const after = filter.after ? positionOf(filter.after) : undefined;
+  return windowed.map((stored) => {
+    const consumer = stored.consumer as WindowConsumer;
+    const { columns } = correctionsView(consumer);
+    const additive = consumer.measures.filter(({ kind }) => kind === 'count' || kind === 'sum');
+    const changed = additive.map(({ name }) => name).filter((name) => !columns[`change_${name}`]);
+    const changes: Columns = Object.fromEntries(
+      changed.map((name) => [`change_${name}`, columns[name]!]),
+    );
+    const totals =
+      consumer.mode === 'accumulating' ? consumer.measures.map(({ name }) => name) : [];
+    const complete = (row: Row): Row => {
+      for (const name of changed)
+        row[`change_${name}`] = combined(row[name], -1, row[`old_${name}`]);
+      row.cursor = Buffer.from(JSON.stringify(ORDER.map((name) => row[name]))).toString(
+        'base64url',
+      );
+      return row;
+    };
+    return {
+      title: consumer.name,
+      columns: { ...columns, ...changes, cursor: 'STRING' },
+      brief: [
+        'key',
+        'window_start',
+        'old_version',
+        'new_version',
+        'cause',
+        ...totals,
+        ...Object.keys(changes),
+      ],
+      pages: feed(store, stored, consumer, filter, after, complete),
+    };
+  });
+}
+
+async function* feed(
+  store: Store,
+  stored: StoredConsumer,
+  consumer: WindowConsumer,
+  { key, fromMs = -Infinity, toMs = Infinity }: ReportFilter,
+  after: Position | undefined,
+  complete: (row: Row) => Row,
+) {
+  // A live job's rows may land out of order, so the newest wait until none can slip in behind them.
+  const { settledThroughMs } = await readLineage(store, stored);
+  const range = {
+    column: 'visible_at',
+    fromMs: after?.[0],
+    toMs: settledThroughMs < Infinity ? settledThroughMs : undefined,
+  };
+  const isWanted = (row: Row) =>
+    Number(row.window_start) >= fromMs &&
+    Number(row.window_start) < toMs &&
+    (!after || isAfter(row, after));
+  for await (const page of select(store, correctionsView(consumer), {
+    equals: { key },
+    range,
+    orderBy: ORDER,
+  })) {
+    yield page.filter(isWanted).map(complete);
+  }
+}
+
+/** Both stores sort text by its UTF-8 bytes. */
+function isAfter(row: Row, position: Position): boolean {
+  const index = ORDER.findIndex((name, at) => row[name] !== position[at]);
+  if (index < 0) return false;
+  const [own, other] = [row[ORDER[index]!], position[index]!];
+  return typeof other === 'number'
+    ? Number(own) > other
+    : Buffer.from(String(own)).compare(Buffer.from(other)) > 0;
+}
+
+function positionOf(cursor: string): Position {
+  let parts: unknown;
+  try {
+    parts = JSON.parse(Buffer.from(cursor, 'base64url').toString());
+  } catch {
+    // Refused below.
+  }
+  const types = Array.isArray(parts) ? parts.map((part) => typeof part).join() : '';
+  if (types === 'number,number,string,string,number') return parts as Position;
+  throw new UsageError('--after takes the cursor of a row of show corrections --format jsonl.');
+}

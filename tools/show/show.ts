@@ -1,0 +1,163 @@
+import { isWindowed, type WindowConsumer } from '../../contract/contract.js';
+import { FATES } from '../../model/fates.js';
+import { ALERT_HISTORY, ALERTS } from '../../store/alerts.js';
+import { consumersNamed, readCatalog, type StoredConsumer } from '../../store/catalog.js';
+import type { Relation, Row } from '../../store/relation.js';
+import { resultsView, versionsView } from '../../store/result-views.js';
+import { select, type Selection } from '../../store/select.js';
+import type { Store } from '../../store/store.js';
+import { LEDGER } from '../../store/tables.js';
+import { HEALTH, LATE_EVENTS, PARTITIONS, REJECTED_INPUT, type View } from '../../store/views.js';
+import { withCausalOrder } from '../causal/causal-order.js';
+import { without, type ReportFilter, type Section } from '../report.js';
+import { corrections } from './corrections.js';
+
+type Shower = (store: Store, consumers: StoredConsumer[], filter: ReportFilter) => Section[];
+
+function section(store: Store, view: Relation, selection: Selection, brief: string[]): Section {
+  const columns = without(view.columns, 'written_at', 'input_id', 'layout', 'sample');
+  return { columns, brief, pages: select(store, view, selection) };
+}
+
+function windows(viewOf: (consumer: WindowConsumer) => View, last: string[]): Shower {
+  return (store, consumers, { key, fromMs, toMs }) =>
+    consumers
+      .map(({ consumer }) => consumer)
+      .filter(isWindowed)
+      .map((consumer) => {
+        const range = { column: 'window_start', fromMs, toMs };
+        const orderBy = ['window_start', 'key', 'run_id', 'version'];
+        const measures = consumer.measures.map(({ name }) => name);
+        const brief = [
+          'key',
+          'window_start',
+          'window_end',
+          'version',
+          'status',
+          ...measures,
+          ...last,
+        ];
+        const rows = section(store, viewOf(consumer), { equals: { key }, range, orderBy }, brief);
+        return { ...rows, title: consumer.name };
+      });
+}
+
+function alerts(view: View): Shower {
+  return (store, _, { consumer, key, fromMs, toMs }) => {
+    const range = { column: 'due', fromMs, toMs };
+    const orderBy = ['consumer', 'due', 'key', 'version'];
+    const brief = ['consumer', 'key', 'last_seen', 'due', 'version', 'state', 'next_seen'];
+    return [section(store, view, { equals: { consumer, key }, range, orderBy }, brief)];
+  };
+}
+
+async function* mapped(pages: Section['pages'], change: (page: Row[]) => Row[]) {
+  for await (const page of pages) yield change(page);
+}
+
+/** A line number is a number; a message id stays text. */
+function withLineNumbers(page: Row[]): Row[] {
+  const isLine = (row: Row) => !String(row.source).startsWith('pubsub:');
+  return page.map((row) => (isLine(row) ? { ...row, position: Number(row.position) } : row));
+}
+
+const SHOWERS = {
+  results: windows(resultsView, ['unrepaired']),
+  panes: windows(versionsView, ['timing', 'mode', 'emitted_at']),
+  alerts: alerts(ALERTS),
+  'alert-versions': alerts(ALERT_HISTORY),
+
+  corrections,
+
+  late(store, consumers, { consumer, key, fromMs, toMs }) {
+    const range = { column: 'window_start', fromMs, toMs };
+    const orderBy = ['consumer', 'clock', 'event_time', 'input_id'];
+    const brief = ['consumer', 'id', 'key', 'event_time', 'arrival_time', 'late_by_ms', 'repaired'];
+    const rows = section(store, LATE_EVENTS, { equals: { consumer, key }, range, orderBy }, brief);
+    const pages = withCausalOrder(store, consumers, mapped(rows.pages, withLineNumbers));
+    const columns = { ...rows.columns, causal_order: 'STRING' } as const;
+    return [{ columns, brief: [...brief, 'causal_order'], pages }];
+  },
+
+  rejected(store, _, { consumer, fromMs, toMs }) {
+    const range = { column: 'written_at', fromMs, toMs };
+    const orderBy = ['run_id', 'source', '#position', 'consumer'];
+    const brief = ['source', 'position', 'consumer', 'reason', 'message', 'payload'];
+    const rows = section(store, REJECTED_INPUT, { range, orderBy }, brief);
+    const applies = (row: Row) => consumer === undefined || (row.consumer ?? consumer) === consumer;
+    return [
+      { ...rows, pages: mapped(rows.pages, (page) => withLineNumbers(page.filter(applies))) },
+    ];
+  },
+
+  ledger(store, consumers, { key, fromMs, toMs }) {
+    async function* pages() {
+      for (const { consumer, lineageId } of consumers) {
+        yield* store.ledger({ consumer: consumer.name, lineageId, fromMs, toMs });
+      }
+    }
+    const ofKey = (page: Row[]) => page.filter((row) => key === undefined || row.key === key);
+    return [
+      {
+        columns: without(LEDGER.columns, 'written_at'),
+        brief: ['consumer', 'position', 'id', 'key', 'event_time', 'watermark', 'fate', 'route'],
+        pages: mapped(pages(), (page) => withLineNumbers(ofKey(page))),
+      },
+    ];
+  },
+
+  partitions(store, _, { consumer }) {
+    const brief = [
+      'consumer',
+      'partition',
+      'progress',
+      'lag_ms',
+      'state',
+      'holding_watermark',
+      'too_late',
+      'too_late_after_idle',
+    ];
+    const selection = { equals: { consumer }, orderBy: ['consumer', 'partition'] };
+    return [section(store, PARTITIONS, selection, brief)];
+  },
+
+  health(store, _, { consumer }) {
+    const brief = [
+      'consumer',
+      'received',
+      ...FATES,
+      'late_accepted',
+      'watermark',
+      'watermark_lag_ms',
+      'correction_rate',
+      'open_windows',
+      'state',
+    ];
+    return [section(store, HEALTH, { equals: { consumer }, orderBy: ['consumer'] }, brief)];
+  },
+} satisfies Record<string, Shower>;
+
+export type Showable = keyof typeof SHOWERS;
+
+/** What a store holds, as `latemark show` prints it. */
+export async function show(
+  store: Store,
+  what: Showable,
+  filter: ReportFilter = {},
+): Promise<Section[]> {
+  const consumers = consumersNamed(await readCatalog(store), filter.consumer);
+  return SHOWERS[what](store, consumers, filter);
+}
+
+/** The same, as one list. */
+export async function showRows(
+  store: Store,
+  what: Showable,
+  filter?: ReportFilter,
+): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const { pages } of await show(store, what, filter)) {
+    for await (const page of pages) for (const row of page) rows.push(row);
+  }
+  return rows;
+}

@@ -1,0 +1,74 @@
+import type { WindowConsumer } from '../../contract/contract.js';
+import type { Status, Timing } from '../../model/fates.js';
+import { jsonCoder } from '../../runners/coders.js';
+import { defineDoFn, type Pane } from '../../runners/dofn.js';
+import { Timing as PaneTiming, type KV } from '../../runners/sdk.js';
+import type { PaneRow } from '../../store/panes.js';
+import { writeMeasure, type Summary } from './combine.js';
+import { originOf, tallyOf, type ConsumerConfig, type HealthRow } from './counters.js';
+
+export interface PaneLabel {
+  version: number;
+  timing: Timing;
+  status: Status;
+}
+
+/** What a pane says of its number. `isEmpty`: it holds no event that an earlier pane lacked. */
+export function labelOf(pane: Pane, isEmpty = pane.isEmpty ?? false): PaneLabel {
+  const version = pane.index + 1;
+  if (pane.timing === PaneTiming.EARLY) return { version, timing: 'EARLY', status: 'provisional' };
+  const status = pane.isLast ? 'final' : 'revisable';
+  if (pane.timing !== PaneTiming.LATE) return { version, timing: 'ON_TIME', status };
+  return { version, timing: pane.isLast && isEmpty ? 'CLOSE' : 'LATE', status };
+}
+
+/** Other runners do not say, but a delta shows it, and firing on each event leaves none waiting. */
+function seemsEmpty({ mode, late }: WindowConsumer, summary: Summary): boolean {
+  return mode === 'discarding' ? summary.events === 0 : 'events' in late && late.events === 1;
+}
+
+/** Turns each pane into a labelled, versioned row. */
+export const label = defineDoFn<
+  ConsumerConfig<WindowConsumer>,
+  KV<string, Summary>,
+  { rows: PaneRow; health: HealthRow }
+>('Label', { rows: jsonCoder(), health: jsonCoder() }, (config, context) => {
+  const { consumer, shiftMs, measuresAddedAtMs = {} } = config;
+  const { lineage_id, run_id } = originOf(config);
+  const { counters, finishBundle } = tallyOf(config, context, ['first_answers', 'revisions']);
+  const addedAtMs = new Map(Object.entries(measuresAddedAtMs));
+  return {
+    finishBundle,
+    process({ key, value: summary }) {
+      const pane = context.pane();
+      // When one watermark both ends and expires a window, Flink closes it again with no state.
+      if (pane.isFirst && summary.events === 0) return;
+      const isEmpty = pane.isEmpty ?? (!pane.isFirst && seemsEmpty(consumer, summary));
+      const { version, timing, status } = labelOf(pane, isEmpty);
+      const { startMs, endMs } = context.window();
+      const clockMs = context.clockMs();
+      const row: PaneRow = {
+        consumer: consumer.name,
+        key,
+        window_start: startMs - shiftMs,
+        window_end: endMs - shiftMs,
+        lineage_id,
+        run_id,
+        version,
+        timing,
+        status,
+        mode: consumer.mode,
+        emitted_at: Number.isFinite(clockMs) ? clockMs : null,
+        events_counted: summary.events,
+      };
+      for (const measure of consumer.measures) {
+        const hadBegun = row.window_start <= (addedAtMs.get(measure.name) ?? -Infinity);
+        if (!hadBegun) writeMeasure(row, measure, summary);
+      }
+      if (timing === 'ON_TIME' || timing === 'LATE') {
+        (pane.onTimeIndex > 0 ? counters.revisions : counters.first_answers).value++;
+      }
+      context.emit.rows(row);
+    },
+  };
+});

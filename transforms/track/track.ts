@@ -1,0 +1,51 @@
+import type { WatermarkPolicy } from '../../contract/contract.js';
+import { replaceOnDirectRunner } from '../../runners/direct/operator.js';
+import { encodeJson, protoOf, transform, type Transform } from '../../runners/graph.js';
+import type { PCollection } from '../../runners/sdk.js';
+import { TrackOperator, type Timed, type TrackConfig } from './operator.js';
+
+const TRACK_URN = 'latemark:transform:track_watermark:v1';
+
+export interface TrackOptions extends Partial<WatermarkPolicy> {
+  /** Whether `watermark` signals move the watermark, in place of the elements. Default: false. */
+  isScripted?: boolean;
+  /** Whether the end of input leaves the watermark at the largest progress. Default: false. */
+  endsAtProgress?: boolean;
+  /** How far the steps below move timestamps forward, and so that last watermark. Default: 0. */
+  shiftMs?: number;
+}
+
+/**
+ * Stamps each element with its time, and gives the steps below a watermark made from those times.
+ * Only the direct runner has it: any other takes the watermark from its source.
+ */
+export function trackWatermark<T extends Timed>(
+  options: TrackOptions = {},
+): Transform<PCollection<T>, PCollection<T>> {
+  return trackFor(undefined, options);
+}
+
+export function trackFor<T extends Timed>(
+  consumer: string | undefined,
+  options: TrackOptions,
+): Transform<PCollection<T>, PCollection<T>> {
+  const config: TrackConfig = {
+    consumer,
+    policy: {
+      basis: options.basis ?? 'event',
+      delayMs: options.delayMs ?? 0,
+      idleAfterMs: options.idleAfterMs,
+      whenAllIdle: options.whenAllIdle ?? 'hold',
+      partitions: options.partitions ?? [],
+    },
+    isScripted: options.isScripted ?? false,
+    endsAtProgress: options.endsAtProgress ?? false,
+    shiftMs: options.shiftMs ?? 0,
+  };
+  return transform('Track', (input, pipeline, self) => {
+    self.spec = { urn: TRACK_URN, payload: encodeJson(config) };
+    return pipeline.createPCollectionInternal<T>(protoOf(input).coderId);
+  });
+}
+
+replaceOnDirectRunner(TRACK_URN, (parts) => new TrackOperator(parts), { ownsWatermark: true });
