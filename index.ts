@@ -2,9 +2,10 @@
 import './runners/sdk.js';
 
 export { admit } from './transforms/admit/admit.js';
-export type { Admissible, AdmitOptions, Admitted, Verdict } from './transforms/admit/verdict.js';
+export type { AdmitOptions, Admitted } from './transforms/admit/options.js';
+export type { Admissible, Verdict } from './model/time/admission.js';
 export { labelOf, type PaneLabel } from './transforms/consumer/label.js';
-export type { Timed } from './transforms/track/operator.js';
+export type { Timed } from './model/time/watermark-tracker.js';
 export { trackWatermark, type TrackOptions } from './transforms/track/track.js';
 export { intoWindows, type Windowing } from './runners/windows.js';
 
@@ -20,7 +21,9 @@ export type { Consumer, Contract } from './contract/contract.js';
 export { DocumentError } from './contract/document.js';
 export { LatemarkError, RunError, UsageError } from './contract/errors.js';
 export { parseContract } from './contract/parse.js';
-export type { Fate, Route, Status, Timing } from './model/fates.js';
+export type { Fate } from './model/fates.js';
+export type { Status, Timing } from './model/labels.js';
+export type { Route } from './model/time/expiry.js';
 export type { WindowSpec } from './model/time/windows.js';
 export { runLocally, type LocalRunOptions, type RunResult } from './pipelines/local/run.js';
 export { showRows } from './tools/show/show.js';

@@ -5,7 +5,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LocalStore } from '../dist/store/sqlite/store.js';
+import { LocalStore } from '../dist/index.js';
 import { startChromium } from '../test/integration/servers/chromium.js';
 import { addressOf } from '../test/support/dashboard.js';
 import { BIN, emptyStore, execute, WORK, workload } from './measure.js';

@@ -1,7 +1,7 @@
 // node bench/generate.js EVENTS SEED [KEYS] [PARTITIONS] > events.jsonl
 // The workload, in order of arrival: 2,000 events a second, a long tail of delays, 1% redeliveries.
 import { once } from 'node:events';
-import { seededRandom } from '../dist/sources/generate.js';
+import { seededRandom } from '../dist/sources/index.js';
 
 const [total, seed = 1, keys = 1000, partitions = 8] = process.argv.slice(2).map(Number);
 if (!Number.isInteger(total) || total < 0) {

@@ -4,7 +4,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect } from '../dist/store/sqlite/sqlite.js';
+import { connect } from '../dist/store/index.js';
 import { startPubSub } from '../test/integration/servers/pubsub.js';
 import { start } from '../test/support/kill.js';
 import { emptyStore, WORK } from './measure.js';

@@ -1,4 +1,4 @@
-// The long form of test/operations.test.js: node bench/operations.js [SEQUENCES] [SEED]
+// The long form of test/sources/operations.test.js: node bench/operations.js [SEQUENCES] [SEED]
 import { playSequences } from '../test/support/operations/sequences.js';
 
 const [numRuns = 2000, seed = 2] = process.argv.slice(2).map(Number);

@@ -4,8 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { showRows } from '../dist/tools/show/show.js';
-import { LocalStore } from '../dist/store/sqlite/store.js';
+import { LocalStore, showRows } from '../dist/index.js';
 import { flinkPeer } from './flink.js';
 import {
   BENCH,

@@ -1,14 +1,13 @@
 // node --expose-gc bench/state-size.js [KEYS]
 // The memory that one more open window, id or watched key takes: the constants of `latemark plan`.
-import { JSON_LAYOUT } from '../dist/formats/input.js';
-import { parseContract } from '../dist/contract/parse.js';
-import { buildPipeline } from '../dist/pipelines/graph.js';
-import { readInput } from '../dist/runners/direct/input.js';
-import { DirectJob } from '../dist/runners/direct/job.js';
-import { HOSTED_SINK } from '../dist/sinks/write.js';
+import { parseContract, readInput } from '../dist/index.js';
+import { JSON_LAYOUT } from '../dist/formats/index.js';
+import { buildPipeline } from '../dist/pipelines/index.js';
+import { DirectJob } from '../dist/runners/index.js';
+import { HOSTED_SINK } from '../dist/sinks/index.js';
 
 const keys = Number(process.argv[2] ?? 200_000);
-const sink = { appender: () => () => {}, flush: async () => {} };
+const sink = { appender: () => () => {} };
 
 async function used() {
   for (let round = 0; round < 2; round++)
@@ -24,7 +23,7 @@ async function bytesEach(consumer, id = []) {
     identity: { runId: 'run', consumers: { it: { lineageId: 'lineage' } } },
     read: readInput(),
     sink: HOSTED_SINK,
-    watermark: 'tracked',
+    profile: { kind: 'local', isScripted: false, isExpanded: false },
   });
   const job = await DirectJob.start(pipeline, { resources: { sink } });
   const before = await used();

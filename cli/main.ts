@@ -5,6 +5,7 @@ import yargs from 'yargs/yargs';
 import { codeOf, LatemarkError, messageOf, UsageError } from '../contract/errors.js';
 import { auditCommand } from './audit/options.js';
 import { hideDashes, restoreDashes } from './common/dash.js';
+import type { ArgsOf, Command } from './common/options.js';
 import { checkSingleValues } from './common/single-values.js';
 import { inert } from './common/terminal.js';
 import { dashboardCommand } from './dashboard/options.js';
@@ -39,21 +40,21 @@ try {
     .scriptName('latemark')
     .detectLocale(false)
     .usage('$0 <command>\n\nWindowed metrics over events that arrive late.')
-    .command(runCommand)
-    .command(showCommand)
-    .command(auditCommand)
-    .command(repairCommand)
-    .command(explainCommand)
-    .command(initCommand)
-    .command(planCommand)
-    .command(tuneCommand)
-    .command(dashboardCommand)
-    .command(rehearseCommand)
-    .command(generateCommand)
-    .command(publishCommand)
-    .command(ddlCommand)
-    .command(submitCommand)
-    .command(drainCommand)
+    .command(withAction(runCommand, () => import('./run/action.js')))
+    .command(withAction(showCommand, () => import('./show/action.js')))
+    .command(withAction(auditCommand, () => import('./audit/action.js')))
+    .command(withAction(repairCommand, () => import('./repair/action.js')))
+    .command(withAction(explainCommand, () => import('./explain/action.js')))
+    .command(withAction(initCommand, () => import('./init/action.js')))
+    .command(withAction(planCommand, () => import('./plan/action.js')))
+    .command(withAction(tuneCommand, () => import('./tune/action.js')))
+    .command(withAction(dashboardCommand, () => import('./dashboard/action.js')))
+    .command(withAction(rehearseCommand, () => import('./rehearse/action.js')))
+    .command(withAction(generateCommand, () => import('./generate/action.js')))
+    .command(withAction(publishCommand, () => import('./publish/action.js')))
+    .command(withAction(ddlCommand, () => import('./ddl/action.js')))
+    .command(withAction(submitCommand, () => import('./submit/action.js')))
+    .command(withAction(drainCommand, () => import('./drain/action.js')))
     .option('verbose', { type: 'boolean', describe: 'Print the stack trace of an error' })
     .demandCommand(1, 'Name a command.')
     .recommendCommands()
@@ -68,6 +69,17 @@ try {
     .parseAsync();
 } catch (error) {
   report(error);
+}
+
+/** A command's code is loaded only when it runs, which keeps `--help` quick. */
+function withAction<Args>(
+  command: Command<Args>,
+  load: () => Promise<{ action: (args: ArgsOf<Command<Args>>) => Promise<void> }>,
+) {
+  return {
+    ...command,
+    handler: async (args: ArgsOf<Command<Args>>) => (await load()).action(args),
+  };
 }
 
 function report(error: unknown): void {

@@ -7,18 +7,10 @@ import { Worker } from '../runners/worker/worker.js';
 import '../pipelines/worker-steps.js';
 
 // Beam passes further flags, which we do not need.
-const {
-  id,
-  control_endpoint: controlAddress,
-  logging_endpoint: logAddress,
-} = parseArgs({
-  strict: false,
-  options: {
-    id: { type: 'string' },
-    control_endpoint: { type: 'string' },
-    logging_endpoint: { type: 'string' },
-  },
-}).values;
+const text = { type: 'string' } as const;
+const options = { id: text, control_endpoint: text, logging_endpoint: text };
+const { values } = parseArgs({ strict: false, options });
+const { id, control_endpoint: controlAddress, logging_endpoint: logAddress } = values;
 
 if (typeof id !== 'string' || typeof controlAddress !== 'string') {
   console.error(

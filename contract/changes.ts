@@ -1,110 +1,198 @@
 import { isDeepStrictEqual } from 'node:util';
 import { DateTime } from 'luxon';
-import { timeParser } from '../model/time/time-text.js';
-import { isWindowed, type Consumer, type Contract, type EventFields } from './contract.js';
-import { isPattern } from './time-format.js';
+import type { Measure } from '../model/measures/measures.js';
+import { isPattern, timeParser } from '../model/time/time-text.js';
+import { hasResults, measuresOf } from './contract.js';
+import type { Consumer, Contract, EventFields } from './contract.js';
+import type { WrittenConsumer, WrittenContract } from './schema.js';
 
-/** The settings whose change would make a consumer's new rows mean something else than its old. */
-export function breakingChanges(before: Consumer, after: Consumer): string[] {
-  const changed = differences(identityOf(before), identityOf(after));
-  if (!isWindowed(before) || !isWindowed(after)) return changed;
-  const lost = before.measures.filter(
-    (measure) => !after.measures.some((other) => isDeepStrictEqual(measure, other)),
-  );
-  return [...changed, ...lost.map(({ name }) => `measures.${name}`)];
+/** The ways in which a lineage goes on, in the order of the tables' columns. */
+export const OCCASIONS = ['resume', 'finalised', 'update', 'newJob', 'repair'] as const;
+export type Occasion = (typeof OCCASIONS)[number];
+
+export interface RefusedChange {
+  /** As the contract's file spells it, within its consumer if it has one. */
+  setting: string;
+  consumer?: string;
 }
 
-/** What is known of a stream so far: its largest event time, or null before its first event. */
-type Breaks = (before: EventFields, after: EventFields, largestTimeMs: number | null) => boolean;
+/**
+ * Asked only of a setting that differs. True refuses the change, and a list refuses those parts of
+ * it. `largestTimeMs` is the stream's largest event time so far, or null before its first event.
+ */
+type Rule<Value> = (was: Value, is: Value, largestTimeMs: number | null) => boolean | string[];
+type Rules<Value> = [Rule<Value>, Rule<Value>, Rule<Value>, Rule<Value>, Rule<Value>];
+type Table<Settings> = { [Name in keyof Required<Settings>]: Rules<Settings[Name]> };
 
-const never: Breaks = () => false;
-const always: Breaks = () => true;
-const onceBegun: Breaks = (_, __, largestTimeMs) => largestTimeMs !== null;
+const ok = () => false;
+const no = () => true;
+const onceBegun: Rule<unknown> = (_, __, largestTimeMs) => largestTimeMs !== null;
+const turnedOff: Rule<boolean> = (was) => was;
+const inNumber =
+  (what: string): Rule<unknown[]> =>
+  (was, is) =>
+    was.length !== is.length && [`number of ${what}`];
 
-/** Whether a change to each key of `events` is at odds with what the consumers have saved. */
-const EVENT_CHANGES: Record<keyof EventFields, Breaks> = {
-  // Saved ids would no longer match, so copies would count again.
-  id: always,
-  // The saved partitions would never speak again, and would hold the watermark for ever.
-  partition: always,
-  // An event and its copy would fall in different windows, and both count.
-  time: onceBegun,
-  timeZone: onceBegun,
-  timeFormat: (before, after, largestTimeMs) =>
-    largestTimeMs !== null && readsTimesAnotherWay(before, after, largestTimeMs),
-  arrival: never,
-  sequence: never,
-  parent: never,
-  maxFutureSkewMs: never,
-  required: never,
-  redact: never,
-  decimal: never,
+type Written = Omit<WrittenConsumer, 'delay' | 'idleAfter'> & WrittenContract['watermark'];
+type ConsumerSettings = ReturnType<typeof consumerSettings>;
+
+// A resumed run can change how its saved windows are judged and fired. An update cannot: those
+// settings are part of each window that Dataflow has saved.
+// prettier-ignore
+const CONSUMER_RULES: Table<ConsumerSettings> = {
+  //                resume       finalised update       newJob       repair
+  key:             [no,          no,       no,          no,          inNumber('key fields')],
+  where:           [otherFilter, no,       otherFilter, otherFilter, inNumber('filters')],
+  window:          [no,          no,       no,          no,          no],
+  timeZone:        [no,          no,       no,          no,          no],
+  panes:           [no,          no,       no,          no,          ok],
+  absence:         [no,          no,       no,          no,          no],
+  measures:        [lostMeasure, no,       anyMeasure,  lostMeasure, otherKinds],
+  basis:           [ok,          no,       no,          ok,          ok],
+  delay:           [ok,          no,       no,          ok,          ok],
+  allowedLateness: [ok,          no,       no,          ok,          ok],
+  earlyEvery:      [ok,          no,       no,          ok,          ok],
+  lateEvery:       [ok,          no,       no,          ok,          ok],
+  tooLate:         [ok,          no,       no,          ok,          ok],
+  idleAfter:       [ok,          no,       ok,          ok,          ok],
+  whenAllIdle:     [ok,          no,       ok,          ok,          ok],
+  partitions:      [ok,          no,       ok,          ok,          ok],
+  sink:            [ok,          no,       ok,          ok,          ok],
 };
 
-/** The keys of `events` whose change no consumer that has rows can go on from. */
-export function breakingEventChanges(
+// prettier-ignore
+const EVENT_RULES: Table<EventFields> = {
+  // Saved ids would no longer match, so copies would count again.
+  id:              [no,          no,       no,          no,          inNumber('id fields')],
+  // Saved partitions would never speak again, and hold the watermark. A new job inherits none.
+  partition:       [no,          no,       no,          ok,          ok],
+  // An event and its copy would fall in different windows, and both count.
+  time:            [onceBegun,   no,       no,          no,          ok],
+  timeZone:        [onceBegun,   no,       no,          no,          ok],
+  timeFormat:      [otherTimes,  no,       otherTimes,  otherTimes,  ok],
+  // The events that an update hands over hold these by position.
+  arrival:         [ok,          no,       no,          ok,          ok],
+  sequence:        [ok,          no,       no,          ok,          ok],
+  parent:          [ok,          no,       no,          ok,          ok],
+  maxFutureSkewMs: [ok,          no,       ok,          ok,          ok],
+  required:        [ok,          no,       ok,          ok,          ok],
+  redact:          [ok,          no,       ok,          ok,          ok],
+  decimal:         [ok,          no,       ok,          ok,          ok],
+};
+
+// prettier-ignore
+const CONTRACT_RULES: Table<Omit<Contract, 'events'>> = {
+  ledger:          [ok,          no,       turnedOff,   ok,          ok],
+  retention:       [ok,          ok,       ok,          ok,          ok],
+  consumers:       [ok,          anyAdded, anyRemoved,  ok,          ok],
+};
+
+/** The changes from one contract to the next that a lineage cannot go on through. */
+export function refusedChanges(
+  occasion: Occasion,
   before: Contract,
   after: Contract,
   largestTimeMs: number | null,
-) {
-  return differences(before.events, after.events)
-    .filter((key) => EVENT_CHANGES[key](before.events, after.events, largestTimeMs))
-    .map((key) => `events.${key}`);
+): RefusedChange[] {
+  const refused = <Settings>(table: Table<Settings>, was: Settings, is: Settings, prefix = '') =>
+    (Object.keys(table) as (keyof Settings & string)[]).flatMap((name) => {
+      if (isDeepStrictEqual(was[name], is[name])) return [];
+      const ruling = table[name][OCCASIONS.indexOf(occasion)]!(was[name], is[name], largestTimeMs);
+      const settings = ruling === true ? [prefix + name.replace(/Ms$/, '')] : ruling || [];
+      return settings.map((setting) => ({ setting }));
+    });
+  return [
+    ...refused(EVENT_RULES, before.events, after.events, 'events.'),
+    ...refused(CONTRACT_RULES, before, after),
+    ...after.consumers.flatMap((is) => {
+      const was = before.consumers.find(({ name }) => name === is.name);
+      const own = was ? refused(CONSUMER_RULES, consumerSettings(was), consumerSettings(is)) : [];
+      return own.map((change) => ({ ...change, consumer: is.name }));
+    }),
+  ];
+}
+
+export function changesText(changes: readonly RefusedChange[]): string {
+  return changes
+    .map(({ consumer, setting }) => (consumer ? `consumers.${consumer}.` : '') + setting)
+    .join(', ');
+}
+
+export function addedMeasures(before: readonly Measure[], after: readonly Measure[]): string[] {
+  return lacking(after, before).map(({ name }) => name);
+}
+
+/** A new key of a consumer does not compile until it is here, and so has its row in the table. */
+function consumerSettings(consumer: Consumer) {
+  const { delayMs: delay, idleAfterMs: idleAfter, ...watermark } = consumer.watermark;
+  const windowed = hasResults(consumer) ? consumer : undefined;
+  return {
+    ...watermark,
+    delay,
+    idleAfter,
+    key: consumer.key,
+    where: consumer.where,
+    allowedLateness: consumer.allowedLatenessMs,
+    tooLate: consumer.tooLate,
+    absence: 'gapMs' in consumer ? consumer.gapMs : undefined,
+    window: windowed?.window.sizeMs,
+    timeZone: windowed?.window.timeZone,
+    earlyEvery: windowed?.early,
+    lateEvery: windowed?.late,
+    sink: windowed?.sink,
+    panes: windowed?.mode,
+    measures: measuresOf(consumer),
+  } satisfies Record<keyof Written, unknown>;
+}
+
+function lacking<Item extends { name: string }>(items: readonly Item[], others: readonly Item[]) {
+  return items.filter(({ name }) => !others.some((other) => other.name === name));
+}
+
+function anyAdded(was: Consumer[], is: Consumer[]): string[] {
+  return lacking(is, was).map(({ name }) => `consumers.${name}`);
+}
+
+function anyRemoved(was: Consumer[], is: Consumer[]): string[] {
+  return lacking(was, is).map(({ name }) => `consumers.${name} (removed)`);
+}
+
+function otherFilter(was: Consumer['where'], is: Consumer['where']): boolean {
+  const meaning = (where: Consumer['where']) =>
+    new Map(where.map(({ field, values }) => [field, new Set(values)]));
+  return !isDeepStrictEqual(meaning(was), meaning(is));
+}
+
+function lostMeasure(was: Measure[], is: Measure[]): string[] {
+  const lost = was.filter((measure) => !is.some((other) => isDeepStrictEqual(measure, other)));
+  return lost.map(({ name }) => `measures.${name}`);
+}
+
+/** The events that an update hands over hold their values in the order of the measures. */
+function anyMeasure(was: Measure[], is: Measure[]): string[] {
+  const named = [
+    ...lostMeasure(was, is),
+    ...addedMeasures(was, is).map((name) => `measures.${name}`),
+  ];
+  return named.length > 0 ? named : ['measures (their order)'];
+}
+
+/** A repair may read a measure from another field. */
+function otherKinds(was: Measure[], is: Measure[]): boolean {
+  const kinds = (measures: Measure[]) => new Map(measures.map(({ name, kind }) => [name, kind]));
+  return !isDeepStrictEqual(kinds(was), kinds(is));
 }
 
 /** Near 1970, a number may be a time in several units. */
 const UNITS_DIFFER_FROM_MS = Date.UTC(1980, 0, 1);
 
 /** A format that reads the old texts alike, or rejects them, is harmless. */
-function readsTimesAnotherWay(before: EventFields, after: EventFields, largestTimeMs: number) {
-  const formats = [before.timeFormat, after.timeFormat];
-  if (!isPattern(before.timeFormat) && largestTimeMs < UNITS_DIFFER_FROM_MS) return true;
-  return formats.filter(isPattern).some((pattern) => {
+function otherTimes(before: string, after: string, largestTimeMs: number | null): boolean {
+  if (largestTimeMs === null) return false;
+  if (!isPattern(before) && largestTimeMs < UNITS_DIFFER_FROM_MS) return true;
+  return [before, after].filter(isPattern).some((pattern) => {
     const text = DateTime.utc(2003, 2, 1, 16, 5, 6).toFormat(pattern, { locale: 'en-US' });
-    const [was, is] = formats.map((format) => timeParser(format, 'UTC')(text));
+    const [was, is] = [before, after].map((format) => timeParser(format, 'UTC')(text));
     return !Number.isNaN(was) && !Number.isNaN(is) && is !== was;
   });
-}
-
-/** Every setting that differs, as the contract's file spells it, but for what a store keeps. */
-export function changedSettings(before: Contract, after: Contract): string[] {
-  const spelled = (key: string) => SPELLINGS[key] ?? key.replace(/Ms$/, '');
-  const consumers = after.consumers.flatMap((is) => {
-    const was = before.consumers.find(({ name }) => name === is.name);
-    if (!was) return `consumers.${is.name}`;
-    const [old, now] = [was, is].map(({ watermark, ...rest }) => ({ ...rest, ...watermark }));
-    return differences(old!, now!).map((key) => `consumers.${is.name}.${spelled(key)}`);
-  });
-  const events = differences(before.events, after.events).map((key) => `events.${spelled(key)}`);
-  return [...events, ...(before.ledger === after.ledger ? [] : ['ledger']), ...consumers];
-}
-
-const SPELLINGS: Record<string, string> = {
-  early: 'earlyEvery',
-  late: 'lateEvery',
-  mode: 'panes',
-  gapMs: 'absence',
-};
-
-export function addedMeasures(before: Consumer, after: Consumer): string[] {
-  if (!isWindowed(before) || !isWindowed(after)) return [];
-  const known = new Set(before.measures.map(({ name }) => name));
-  return after.measures.map(({ name }) => name).filter((name) => !known.has(name));
-}
-
-function differences<T extends object>(before: T, after: T): (keyof T & string)[] {
-  const keys = Object.keys({ ...before, ...after }) as (keyof T & string)[];
-  return keys.filter((key) => !isDeepStrictEqual(before[key], after[key]));
-}
-
-function identityOf(consumer: Consumer): Record<string, unknown> {
-  const windowed = isWindowed(consumer) ? consumer : undefined;
-  return {
-    key: consumer.key,
-    where: new Map(consumer.where.map(({ field, values }) => [field, new Set(values)])),
-    window: windowed?.window.sizeMs,
-    timeZone: windowed?.window.timeZone,
-    panes: windowed?.mode,
-    absence: isWindowed(consumer) ? undefined : consumer.gapMs,
-  };
 }

@@ -1,5 +1,6 @@
+import { isAdditive, kindsWhere, measureColumns } from '../model/measures/measures.js';
 import { DAY_MS } from '../model/time/duration.js';
-import { fieldsOf, isWindowed, measureColumns, RESERVED_COLUMNS } from './contract.js';
+import { byKind, fieldsOf, RESERVED_COLUMNS } from './contract.js';
 import type { Consumer, Contract, WindowConsumer } from './contract.js';
 import type { Problem } from './document.js';
 import type { WrittenConsumer, WrittenContract } from './schema.js';
@@ -61,16 +62,19 @@ function* consumerProblems(consumer: Consumer, written: WrittenConsumer): Iterab
       'the name becomes a table name. Start with a letter; use letters, digits, _ and -.',
     );
   }
-  if (isWindowed(consumer)) {
-    if (written.window === undefined) yield at([], 'needs a window (window: 1m) or an absence.');
-    yield* paneProblems(consumer);
-    yield* measureProblems(consumer);
-    return;
-  }
-  for (const key of ['window', ...WINDOW_KEYS] as const) {
-    if (written[key] === undefined) continue;
-    yield at([key], 'does not apply to an absence consumer. Remove it, or remove absence.');
-  }
+  yield* byKind(consumer, {
+    *window(windowed) {
+      if (written.window === undefined) yield at([], 'needs a window (window: 1m) or an absence.');
+      yield* paneProblems(windowed);
+      yield* measureProblems(windowed);
+    },
+    *absence() {
+      for (const key of ['window', ...WINDOW_KEYS] as const) {
+        if (written[key] === undefined) continue;
+        yield at([key], 'does not apply to an absence consumer. Remove it, or remove absence.');
+      }
+    },
+  });
 }
 
 function* paneProblems({ sink, mode, window }: WindowConsumer): Iterable<Problem> {
@@ -105,14 +109,14 @@ function* measureProblems({ measures, mode }: WindowConsumer): Iterable<Problem>
         'the name becomes a column name. Start with a letter; use letters, digits and _.',
       );
     }
-    for (const column of measureColumns(measure).map((name) => name.toLowerCase())) {
+    for (const column of measureColumns(measure).map(({ name }) => name.toLowerCase())) {
       if (taken.has(column)) yield at(path, `rows already have a column "${column}". Rename it.`);
       taken.add(column);
     }
-    if (mode === 'discarding' && measure.kind !== 'count' && measure.kind !== 'sum') {
+    if (mode === 'discarding' && !isAdditive(measure)) {
       yield at(
         path,
-        `deltas of a ${measure.kind} do not add up, so it cannot have discarding panes. Use sink: keyed with accumulating panes, or count and sum only.`,
+        `deltas of a ${measure.kind} do not add up, so it cannot have discarding panes. Use sink: keyed with accumulating panes, or ${kindsWhere((kind) => kind.isAdditive).join(' and ')} only.`,
       );
     }
   }

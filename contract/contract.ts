@@ -1,3 +1,9 @@
+import type { TooLatePolicy } from '../model/fates.js';
+import type { PaneMode } from '../model/labels.js';
+import { measuredFields, type Measure } from '../model/measures/measures.js';
+import type { AdmissionRule } from '../model/time/admission.js';
+import { silenceAdmission } from '../model/time/silence.js';
+import type { WatermarkPolicy } from '../model/time/watermark-tracker.js';
 import type { WindowSpec } from '../model/time/windows.js';
 
 /** A validated contract with its defaults filled in. It is plain JSON, so it can be stored. */
@@ -27,24 +33,8 @@ export interface EventFields {
   decimal?: 'point' | 'comma';
 }
 
-export interface WatermarkPolicy {
-  basis: 'event' | 'arrival';
-  delayMs: number;
-  /** Absent: a partition is never idle. */
-  idleAfterMs?: number;
-  whenAllIdle: 'hold' | 'advance';
-  /** Partitions that hold the watermark from the start. */
-  partitions: string[];
-}
-
 /** Fire after so many unreported events, or so long after the first of them. */
 export type Firing = { events: number } | { afterMs: number };
-
-export type PaneMode = 'accumulating' | 'discarding';
-
-export type Measure =
-  | { name: string; kind: 'count'; field?: undefined }
-  | { name: string; kind: 'sum' | 'min' | 'max' | 'mean'; field: string };
 
 interface ConsumerBase {
   name: string;
@@ -54,7 +44,7 @@ interface ConsumerBase {
   where: { field: string; values: string[] }[];
   watermark: WatermarkPolicy;
   allowedLatenessMs: number;
-  tooLate: 'divert' | 'drop' | 'fail';
+  tooLate: TooLatePolicy;
 }
 
 export interface WindowConsumer extends ConsumerBase {
@@ -74,14 +64,32 @@ export interface AbsenceConsumer extends ConsumerBase {
 
 export type Consumer = WindowConsumer | AbsenceConsumer;
 
-export function isWindowed(consumer: Consumer): consumer is WindowConsumer {
-  return consumer.kind === 'window';
+type Cases<Result> = { [One in Consumer as One['kind']]: (consumer: One) => Result };
+
+/** The one way to tell consumers apart: a new kind does not compile until each caller has its case. */
+export function byKind<Result>(consumer: Consumer, cases: Cases<Result>): Result {
+  return (cases[consumer.kind] as (consumer: Consumer) => Result)(consumer);
 }
 
-/** The distinct fields that a consumer's measures read, in the order of an event's `values`. */
-export function measuredFields(consumer: Consumer): string[] {
-  if (!isWindowed(consumer)) return [];
-  return [...new Set(consumer.measures.flatMap((measure) => measure.field ?? []))];
+/** Whether it publishes numbers, in tables and views of its own. */
+export function hasResults(consumer: Consumer): consumer is WindowConsumer {
+  return byKind(consumer, { window: () => true, absence: () => false });
+}
+
+export function measuresOf(consumer: Consumer): Measure[] {
+  return hasResults(consumer) ? consumer.measures : [];
+}
+
+export function admissionRuleOf(consumer: Consumer): AdmissionRule {
+  return byKind(consumer, {
+    window: (own) => ({ ...own, removeDuplicates: true }),
+    absence: silenceAdmission,
+  });
+}
+
+/** How far the newest event must be past a window's end, or a silence's, to make it final. */
+export function finalAfterMs({ watermark, allowedLatenessMs }: Consumer): number {
+  return watermark.delayMs + allowedLatenessMs;
 }
 
 /** The distinct fields that a contract reads, in the order of an event's `fields`. */
@@ -99,15 +107,10 @@ export function valueFieldsOf({ events, consumers }: Contract): string[] {
     ...consumers.map((consumer) => [
       ...consumer.key,
       ...consumer.where.map(({ field }) => field),
-      ...measuredFields(consumer),
+      ...measuredFields(measuresOf(consumer)),
     ]),
   ];
   return [...new Set(names.flat().filter((name) => name !== undefined))];
-}
-
-/** A measure's columns. A mean also stores its parts, so that it can be merged. */
-export function measureColumns({ name, kind }: Measure): string[] {
-  return kind === 'mean' ? [name, `${name}_sum`, `${name}_count`] : [name];
 }
 
 /** Columns of the result tables and views, which a measure therefore cannot be called. */

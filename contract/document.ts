@@ -79,10 +79,8 @@ export class SourceDocument {
       key: [...under, ...path].join('.'),
       message,
     }));
-    return new DocumentError(
-      this.file,
-      located.sort((a, b) => a.line - b.line),
-    );
+    located.sort((a, b) => a.line - b.line);
+    return new DocumentError(this.file, located);
   }
 
   private errorAt(offset: number, message: string): DocumentError {

@@ -1,5 +1,6 @@
+import type { Measure } from '../model/measures/measures.js';
 import { contractProblems } from './consistency.js';
-import type { Consumer, Contract, Measure } from './contract.js';
+import type { Consumer, Contract } from './contract.js';
 import { SourceDocument, type Path } from './document.js';
 import { contractSchema, MEASURE, type WrittenConsumer, type WrittenContract } from './schema.js';
 
@@ -58,8 +59,6 @@ function toConsumer(
 }
 
 function toMeasure([name, formula]: [string, string]): Measure {
-  const [, kind, field] = MEASURE.exec(formula) ?? [];
-  return field === undefined
-    ? { name, kind: 'count' }
-    : { name, kind: kind as Exclude<Measure['kind'], 'count'>, field };
+  const [kind] = formula.split('(');
+  return { name, kind, field: MEASURE.exec(formula)![2] } as Measure;
 }

@@ -1,7 +1,9 @@
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
+import { kindsWhere } from '../model/measures/measures.js';
 import { durationProblem, parseDuration } from '../model/time/duration.js';
-import { timeFormatProblem } from './time-format.js';
+import { isPattern, NAMED_FORMATS } from '../model/time/time-text.js';
+import { suggest } from './suggest.js';
 
 /** Refines a schema with a function that describes what is wrong, if anything. */
 function checked<Schema extends z.ZodType>(
@@ -38,6 +40,17 @@ const values = z
   })
   .transform((given) => [given].flat().map((one) => String(one ?? '')));
 
+/** Why a `timeFormat` cannot be used, with the fix; undefined if it can. */
+function timeFormatProblem(format: string): string | undefined {
+  if (!isPattern(format)) return undefined;
+  const tokens = format.replace(/'[^']*'/g, '');
+  if (/yy/.test(tokens) && /[ML]/.test(tokens) && /d/.test(tokens)) return undefined;
+  if (/^[a-z_]+$/i.test(format) && !/yy/i.test(format)) {
+    return `"${format}" is not a time format. ${suggest(format, NAMED_FORMATS)}`;
+  }
+  return `a date pattern needs yyyy, MM and dd, in that letter case: dd/MM/yyyy HH:mm:ss.`;
+}
+
 const timeZone = checked(z.string(), (name) =>
   IANAZone.isValidZone(name)
     ? undefined
@@ -59,10 +72,16 @@ const firing = checked(
   typeof given === 'object' ? given : { afterMs: parseDuration(String(given)) ?? 0 },
 );
 
-export const MEASURE = /^(?:count(?:\(\s*\*?\s*\))?|(sum|min|max|mean)\(\s*(\S.*?)\s*\))$/;
+const BARE = kindsWhere(({ input }) => input === 'none');
+const OF_A_FIELD = kindsWhere(({ input }) => input !== 'none');
+const FORMULAS = [...BARE, ...OF_A_FIELD.map((kind) => `${kind}(field)`)];
+
+export const MEASURE = new RegExp(
+  String.raw`^(?:${BARE.map((kind) => String.raw`${kind}(?:\(\s*\*?\s*\))?`).join('|')}|(${OF_A_FIELD.join('|')})\(\s*(\S.*?)\s*\))$`,
+);
 const measure = z
   .string()
-  .regex(MEASURE, 'expected count, sum(field), min(field), max(field) or mean(field).');
+  .regex(MEASURE, `expected ${FORMULAS.slice(0, -1).join(', ')} or ${FORMULAS.at(-1)}.`);
 
 const events = z.strictObject({
   time: field.describe('The field that says when the event happened.'),
@@ -148,3 +167,9 @@ export const contractSchema = z.strictObject({
 
 export type WrittenContract = z.output<typeof contractSchema>;
 export type WrittenConsumer = z.output<typeof consumer>;
+
+/** The contract's shape, for editors. `npm run schema` writes it to contract.schema.json. */
+export function contractJsonSchema(): object {
+  const schema = z.toJSONSchema(contractSchema, { io: 'input', target: 'draft-7' });
+  return { title: 'Latemark contract', ...schema };
+}

@@ -1,4 +1,6 @@
 import { distance } from 'fastest-levenshtein';
+import { quoted } from '../model/text.js';
+import { UsageError } from './errors.js';
 
 /** The choice that `word` most likely misspells, if any is close. */
 export function nearest(word: string, choices: readonly string[]): string | undefined {
@@ -16,4 +18,15 @@ export function nearest(word: string, choices: readonly string[]): string | unde
 export function suggest(word: string, choices: readonly string[]): string {
   const choice = nearest(word, choices);
   return choice === undefined ? `Use one of: ${choices.join(', ')}.` : `Did you mean "${choice}"?`;
+}
+
+/** The item of that name. `lacks` begins the error: "The store has no consumer". */
+export function findNamed<Item extends { name: string }>(
+  items: readonly Item[],
+  name: string,
+  lacks: string,
+): Item {
+  const names = items.map((item) => item.name);
+  if (names.includes(name)) return items[names.indexOf(name)]!;
+  throw new UsageError(`${lacks} ${quoted(name)}. ${suggest(name, names)}`);
 }

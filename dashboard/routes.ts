@@ -5,7 +5,7 @@ import { STREAMS } from '../sources/generate.js';
 import { readCatalog } from '../store/catalog.js';
 import type { Store } from '../store/store.js';
 import { experiment } from './lab/experiment.js';
-import { generatedSample, ledgerSample, type Sample } from './lab/sample.js';
+import { generatedSample, ledgerSample, type LabSample } from './lab/sample.js';
 import { readAlerts } from './queries/alerts.js';
 import type { Explanation, Overview } from './queries/answers.js';
 import { Cache } from './queries/cache.js';
@@ -13,13 +13,17 @@ import { readExplanation } from './queries/explanation.js';
 import { readHealth } from './queries/health.js';
 import { readLateEvents, readRejected } from './queries/late.js';
 import { readResults } from './queries/results.js';
-import { healthOf, readingOf, type Reading } from './queries/scope.js';
+import { healthOf, scopeOfConsumer, type ConsumerScope } from './queries/scope.js';
 import { readWindow } from './queries/window.js';
 
 export interface Backend {
+  /** The file or the dataset, for the page's header. */
   label: string;
+  /** Tried again at each request until it succeeds, so the dashboard can start before the run. */
   store: () => Promise<Store>;
+  /** Whether the store bills by the data that a query reads. */
   isMetered: boolean;
+  /** How often the page asks for news. */
   refreshMs: number;
 }
 
@@ -53,22 +57,24 @@ export function routesOf(backend: Backend): Map<string, Route> {
   const about =
     <Request>(
       schema: z.ZodType<Request>,
-      read: (at: Reading, request: Request) => unknown,
+      read: (at: ConsumerScope, request: Request) => unknown,
     ): Route =>
     async (params) => {
       const { consumer } = parse(z.object({ consumer: text }), params);
       const request = parse(schema, params);
-      return read(await readingOf(await backend.store(), backend.isMetered, consumer), request);
+      return read(
+        await scopeOfConsumer(await backend.store(), backend.isMetered, consumer),
+        request,
+      );
     };
   // An explanation reads the ledger, so it is kept a while, or until the number has a new version.
   const maxAgeMs = backend.refreshMs * (backend.isMetered ? 1 : 10);
   const explanations = new Cache<Explanation>({ maxAgeMs, maxEntries: 50 });
   const explained = z.object({ key: text, start: time, version: text.optional() });
-  const explain = about(explained, (reading, request) =>
-    explanations.get(JSON.stringify([reading.lineageId, request]), () =>
-      readExplanation(reading, request),
-    ),
-  );
+  const explain = about(explained, (scope, request) => {
+    const subject = JSON.stringify([scope.lineageId, request]);
+    return explanations.get(subject, () => readExplanation(scope, request));
+  });
   return new Map<string, Route>([
     ['/api/overview', () => readOverview(backend)],
     ['/api/results', about(z.object({ ...number, ...range }), readResults)],
@@ -84,7 +90,7 @@ export function routesOf(backend: Backend): Map<string, Route> {
 
 /** The sample is read once, not at each move of a slider. */
 function labRoute({ store, isMetered }: Backend): Route {
-  const samples = new Cache<Sample>({
+  const samples = new Cache<LabSample>({
     maxAgeMs: (isMetered ? 10 : 0.5) * MINUTE_MS,
     maxEntries: 4,
   });
@@ -92,7 +98,7 @@ function labRoute({ store, isMetered }: Backend): Route {
     const { source, consumer, ...request } = parse(lab, params);
     const sample = await samples.get(`${source} ${consumer}`, async () =>
       source === 'ledger'
-        ? ledgerSample(await readingOf(await store(), isMetered, consumer))
+        ? ledgerSample(await scopeOfConsumer(await store(), isMetered, consumer))
         : generatedSample(source),
     );
     return experiment(sample, request);

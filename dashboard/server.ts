@@ -6,17 +6,10 @@ import type { Store } from '../store/store.js';
 import { loadAssets, securityPolicy, type Asset } from './assets.js';
 import type { Failure } from './queries/answers.js';
 import { cachedStore } from './queries/scope.js';
-import { routesOf } from './routes.js';
+import { routesOf, type Backend } from './routes.js';
 
-export interface DashboardOptions {
-  /** The file or the dataset, for the page's header. */
-  label: string;
-  /** Tried again at each request until it succeeds, so the dashboard can start before the run. */
-  openStore: () => Promise<Store>;
-  /** Whether the store bills by the data that a query reads. */
-  isMetered: boolean;
-  /** How often the page asks for news. */
-  refreshMs: number;
+export interface DashboardOptions extends Omit<Backend, 'store'> {
+  openStore: Backend['store'];
   /** 0 takes a free one. */
   port: number;
 }

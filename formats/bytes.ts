@@ -45,7 +45,7 @@ export async function peek(bytes: Bytes, count: number): Promise<{ head: Buffer;
 }
 
 /** Inflates a gzip stream, whatever its name, and refuses other binary formats by theirs. */
-export async function* unpacked(bytes: Bytes, name: string): Bytes {
+export async function* decompressed(bytes: Bytes, name: string): Bytes {
   const { head, whole } = await peek(bytes, 4);
   const start = head.toString('latin1', 0, 4);
   const isGzip = start.startsWith('\x1f\x8b');

@@ -87,3 +87,15 @@ export interface InputBatch {
 export function exceedsBytes(text: string, limit: number): boolean {
   return text.length * 3 > limit && Buffer.byteLength(text) > limit;
 }
+
+/** The fast way to read records of one layout. `fieldReader` is the general way, and its oracle. */
+export interface FieldFinder {
+  /**
+   * Writes the spans of the record from `start` to `end`, from `scan.spans[row]` on. `units`
+   * holds the scan's text. False if it declines the record.
+   */
+  find(scan: Scan, units: Uint16Array, start: number, end: number, row: number): boolean;
+}
+
+/** A field's value as text. Undefined when it is missing or null. */
+export type FieldValue = string | undefined;

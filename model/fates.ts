@@ -1,6 +1,3 @@
-/** Where an event goes, given the watermark when it arrives. */
-export type Route = 'provisional_window' | 'revision_window' | 'late_correction_queue';
-
 /** Every received event ends as exactly one of these. */
 export const FATES = [
   'rejected',
@@ -12,13 +9,13 @@ export const FATES = [
 ] as const;
 export type Fate = (typeof FATES)[number];
 
-export type Timing = 'EARLY' | 'ON_TIME' | 'LATE' | 'CLOSE' | 'REPAIR';
+/** What a consumer does with an event whose window has expired. `fail` diverts it too, and stops. */
+export type TooLatePolicy = 'divert' | 'drop' | 'fail';
 
-/** From least to most final. */
-export const STATUSES = ['provisional', 'revisable', 'partial', 'corrected', 'final'] as const;
-export type Status = (typeof STATUSES)[number];
+export function tooLateFateOf(policy: TooLatePolicy): Fate {
+  return policy === 'drop' ? 'dropped' : 'diverted';
+}
 
-export function routeOf(watermarkMs: number, windowEndMs: number, latenessMs: number): Route {
-  if (watermarkMs < windowEndMs) return 'provisional_window';
-  return watermarkMs < windowEndMs + latenessMs ? 'revision_window' : 'late_correction_queue';
+export function isTooLate(fate: string): boolean {
+  return fate === 'dropped' || fate === 'diverted';
 }

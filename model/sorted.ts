@@ -8,3 +8,7 @@ export function countWhile<T>(items: readonly T[], isBefore: (item: T) => boolea
   }
   return low;
 }
+
+export function ascending(values: readonly number[]): number[] {
+  return [...new Set(values)].sort((a, b) => a - b);
+}

@@ -1,15 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  addedMeasures,
-  breakingChanges,
-  breakingEventChanges,
-  changedSettings,
-} from '../contract/changes.js';
+import { changesText, refusedChanges } from '../contract/changes.js';
 import type { Contract } from '../contract/contract.js';
 import { UsageError } from '../contract/errors.js';
-import { suggest } from '../contract/suggest.js';
 import type { Catalog } from '../store/catalog.js';
 import { newId, newIdentity, type ConsumerIdentity, type RunIdentity } from '../store/identity.js';
+import { traitsOf } from './connectors.js';
+import { continuedIdentity, renewedBy, type Fresh } from './lineage.js';
 
 /** What a checkpoint says of the run as a whole. */
 export interface SavedRun {
@@ -23,9 +19,6 @@ export interface SavedRun {
   /** The largest event time seen; null before the first. */
   largestTimeMs: number | null;
 }
-
-/** `true`: a new run. A list: a new lineage for each of these consumers. */
-export type Fresh = boolean | readonly string[];
 
 export interface Start {
   run: SavedRun;
@@ -47,16 +40,11 @@ interface Request {
 export function planStart(request: Request, saved: SavedRun | undefined, catalog: Catalog): Start {
   const { contract, source, fresh, storeLabel } = request;
   const names = contract.consumers.map(({ name }) => name);
-  const renewed = typeof fresh === 'boolean' ? [] : fresh;
-  for (const name of renewed.filter((one) => !names.includes(one))) {
-    throw new UsageError(
-      `--fresh: the contract has no consumer "${name}". ${suggest(name, names)}`,
-    );
-  }
+  const renewed = renewedBy(fresh, contract);
   refuseRecased(names, catalog, storeLabel);
   const renewsAll = names.every((name) => renewed.includes(name));
   // With no consumer left to continue, files are read again from their start.
-  const startsOver = renewsAll && (saved?.isFinalised || source === 'files');
+  const startsOver = renewsAll && (saved?.isFinalised || traitsOf(source).canBeReadAgain);
   if (fresh === true || catalog.runs.length === 0 || startsOver) {
     const identity = newIdentity(contract);
     const blank = { attempt: 1, samples: 0, isFinalised: false, largestTimeMs: null };
@@ -64,7 +52,7 @@ export function planStart(request: Request, saved: SavedRun | undefined, catalog
     return { run, isResumed: false, cleared: [], isChanged: true };
   }
   const isOwn = saved !== undefined && saved.identity.runId === catalog.runs.at(-1)!.runId;
-  if (!isOwn || (saved.source.startsWith('pubsub:') && saved.source !== source)) {
+  if (!isOwn || (traitsOf(saved.source).hasAddress && saved.source !== source)) {
     throw new UsageError(
       `${storeLabel} holds the rows of another run. Add --fresh to start a new lineage beside them (nothing is deleted), or use another store.`,
     );
@@ -74,10 +62,12 @@ export function planStart(request: Request, saved: SavedRun | undefined, catalog
       `The run in ${storeLabel} is finalised, so it has no more input for ${renewed.join(', ')}. Use --fresh with no name to run every consumer again.`,
     );
   }
-  const tooLate = saved.isFinalised ? changedSettings(saved.contract, contract) : [];
-  if (tooLate.length > 0) {
+  const idle = saved.isFinalised
+    ? refusedChanges('finalised', saved.contract, contract, saved.largestTimeMs)
+    : [];
+  if (idle.length > 0) {
     throw new UsageError(
-      `The run in ${storeLabel} is finalised, so a change to ${tooLate.join(', ')} has nothing to act on. Undo it, or run again with --fresh; nothing is deleted. repair --contract reads rejected input another way.`,
+      `The run in ${storeLabel} is finalised, so a change to ${changesText(idle)} has nothing to act on. Undo it, or run again with --fresh; nothing is deleted. repair --contract reads rejected input another way.`,
     );
   }
   const consumers: Record<string, ConsumerIdentity> = {};
@@ -112,25 +102,16 @@ function refuseRecased(names: readonly string[], catalog: Catalog, storeLabel: s
 function keptIdentity(name: string, contract: Contract, saved: SavedRun, catalog: Catalog) {
   const refuse = (why: string, flag = `--fresh ${name}`) =>
     new UsageError(`${why} Undo that, or start a new lineage with ${flag}; nothing is deleted.`);
-  const [before, after] = [saved.contract, contract].map(({ consumers }) =>
-    consumers.find((consumer) => consumer.name === name),
-  );
-  if (!before) {
+  if (!saved.contract.consumers.some((consumer) => consumer.name === name)) {
     const old = catalog.consumers.find(({ consumer }) => consumer.name === name);
     if (old) throw refuse(`The consumer ${name} was removed, has missed events, and is now back.`);
     return undefined;
   }
-  const changed = breakingChanges(before, after!);
-  const shared = breakingEventChanges(saved.contract, contract, saved.largestTimeMs);
-  if (shared.length > 0)
-    throw refuse(`The run has rows, and ${shared.join(', ')} changed.`, '--fresh');
-  if (changed.length > 0) {
-    throw refuse(`The consumer ${name} has rows, and its ${changed.join(', ')} changed.`);
-  }
-  const identity = saved.identity.consumers[name]!;
-  const { largestTimeMs } = saved;
-  const added = largestTimeMs === null ? [] : addedMeasures(before, after!);
-  if (added.length === 0) return identity;
-  const times = Object.fromEntries(added.map((measure) => [measure, largestTimeMs!]));
-  return { ...identity, measuresAddedAtMs: { ...identity.measuresAddedAtMs, ...times } };
+  const refused = refusedChanges('resume', saved.contract, contract, saved.largestTimeMs);
+  const settingsOf = (consumer?: string) =>
+    refused.flatMap((change) => (change.consumer === consumer ? change.setting : [])).join(', ');
+  if (settingsOf()) throw refuse(`The run has rows, and ${settingsOf()} changed.`, '--fresh');
+  if (settingsOf(name))
+    throw refuse(`The consumer ${name} has rows, and its ${settingsOf(name)} changed.`);
+  return continuedIdentity(name, saved, contract, saved.largestTimeMs);
 }

@@ -1,40 +1,47 @@
-import type { Link } from './direct/link.js';
 import { DOFN_URN, instantiate, type DoFn } from './dofn.js';
-import { registerOperatorConstructor } from './sdk.js';
-import type { IOperator, OperatorContext, proto, WindowedValue } from './sdk.js';
-import { inGlobalWindow, StepContext } from './step-context.js';
+import { Operator, registerOperator, type OperatorParts } from './operator.js';
+import type { WindowedValue } from './sdk.js';
+import { inGlobalWindow, StepContext, type Link } from './step-context.js';
 
-/** Runs one of our stateless DoFns, on every runner. */
-export class DoFnOperator implements IOperator {
+/** An operator that takes one value at a time, and emits as a DoFn does. */
+export abstract class EmittingOperator extends Operator {
   readonly context: StepContext;
-  readonly doFn: DoFn<unknown>;
+  abstract readonly take: Link;
 
-  constructor(
-    readonly transformId: string,
-    step: proto.PTransform,
-    context: OperatorContext,
-  ) {
-    this.context = new StepContext(transformId, step, context);
-    this.doFn = instantiate(step, this.context);
+  constructor(parts: OperatorParts) {
+    super(parts);
+    this.context = new StepContext(parts);
   }
-
-  async startBundle(): Promise<void> {}
-
-  readonly take: Link = (value, like) => {
-    this.context.follow(like);
-    this.doFn.process(value);
-  };
 
   process(element: WindowedValue<unknown>): null {
     this.take(element.value, element);
     return null;
   }
 
-  async finishBundle(): Promise<void> {
-    this.context.current = inGlobalWindow(undefined, this.context.current.timestamp);
-    await this.doFn.finishBundle?.();
-    await this.context.settled();
+  override finishBundle(): Promise<void> {
+    return this.context.settled();
   }
 }
 
-registerOperatorConstructor(DOFN_URN, (...parts) => new DoFnOperator(...parts));
+/** Runs one of our stateless DoFns, on every runner. */
+export class DoFnOperator extends EmittingOperator {
+  readonly doFn: DoFn<unknown>;
+
+  constructor(parts: OperatorParts) {
+    super(parts);
+    this.doFn = instantiate(parts.step, this.context);
+  }
+
+  readonly take: Link = (value, current) => {
+    this.context.setCurrent(current);
+    this.doFn.process(value);
+  };
+
+  override async finishBundle(): Promise<void> {
+    this.context.current = inGlobalWindow(undefined, this.context.current.timestamp);
+    await this.doFn.finishBundle?.();
+    await super.finishBundle();
+  }
+}
+
+registerOperator(DOFN_URN, (parts) => new DoFnOperator(parts));

@@ -1,5 +1,5 @@
 import { jsonCoder } from './coders.js';
-import { decodeJson, encodeJson, transform, type Transform } from './graph.js';
+import { decodeJson, encodeJson, expandInPlace, transform, type Transform } from './graph.js';
 import { proto, type Coder, type PaneInfo, type PCollection, type Pipeline } from './sdk.js';
 
 export const PAR_DO_URN = 'beam:transform:pardo:v1';
@@ -65,20 +65,16 @@ export function defineDoFn<Config, Input, Outputs>(
     });
 }
 
-/** The same step, for a DoFn with one output of plain data. */
-export function defineMap<Config, Input, Output>(
+/** The same, for a DoFn with one output, to which it may emit any number of elements. */
+export function defineFlatMap<Config, Input, Output>(
   name: string,
   create: DoFnFactory<Config, { main: Output }, DoFn<Input>>,
   coder: Coder<Output> = jsonCoder(),
 ): (config: Config, stepName?: string) => Transform<PCollection<Input>, PCollection<Output>> {
   const step = defineDoFn(name, { main: coder }, create);
+  type Outputs = Collections<{ main: Output }>;
   return (config, stepName = name) =>
-    transform(stepName, (input, pipeline, self) => {
-      const expand: (...parts: [PCollection<Input>, Pipeline, proto.PTransform]) => {
-        main: PCollection<Output>;
-      } = step(config);
-      return expand(input, pipeline, self).main;
-    });
+    transform(stepName, (...parts) => expandInPlace<Outputs>(step(config), ...parts).main);
 }
 
 export function registerFactory(name: string, create: unknown): void {

@@ -1,4 +1,4 @@
-import { withName, type Coder, type PCollection, type Pipeline, type proto } from './sdk.js';
+import { proto, withName, type Coder, type PCollection, type Pipeline } from './sdk.js';
 
 /** A Beam transform, as `apply` takes it. */
 export type Transform<Input, Output> = (input: Input) => Output;
@@ -32,4 +32,16 @@ export function decodeJson<T>(payload: Uint8Array): T {
 /** The id of a transform's one input or output. */
 export function onlyId(ids: Record<string, string>): string {
   return Object.values(ids)[0]!;
+}
+
+/** Expands a transform as the step that is being built, and not as a step inside it. */
+export function expandInPlace<Output>(
+  inner: unknown,
+  ...parts: [unknown, Pipeline, proto.PTransform]
+): Output {
+  return (inner as (...given: typeof parts) => Output)(...parts);
+}
+
+export function unboundedCollection<T>(pipeline: Pipeline, coder: Coder<T>): PCollection<T> {
+  return pipeline.createPCollectionInternal(coder, undefined, proto.IsBounded_Enum.UNBOUNDED);
 }

@@ -1,5 +1,5 @@
 import { Client, credentials, Metadata } from '@grpc/grpc-js';
-import type { ClientDuplexStream, ClientReadableStream, MethodDefinition } from '@grpc/grpc-js';
+import type { ClientDuplexStream, MethodDefinition } from '@grpc/grpc-js';
 import type { IMessageType } from '@protobuf-ts/runtime';
 
 /** A service as the SDK generated it. */
@@ -48,47 +48,20 @@ export class Connection {
     if (workerId !== undefined) this.metadata.add('worker_id', workerId);
   }
 
-  call<Request, Response>(
-    { path, requestSerialize, responseDeserialize }: Method<Request, Response>,
-    request: Request,
-  ): Promise<Response> {
+  call<Request, Response>(method: Method<Request, Response>, request: Request): Promise<Response> {
     return new Promise((resolve, reject) => {
-      this.client.makeUnaryRequest(
-        path,
-        requestSerialize,
-        responseDeserialize,
-        request,
-        this.metadata,
-        (error, response) => (error ? reject(error) : resolve(response!)),
+      this.client.makeUnaryRequest(...partsOf(method), request, this.metadata, (error, response) =>
+        error ? reject(error) : resolve(response!),
       );
     });
   }
 
-  read<Request, Response>(
-    { path, requestSerialize, responseDeserialize }: Method<Request, Response>,
-    request: Request,
-  ): ClientReadableStream<Response> {
-    const { client, metadata } = this;
-    return client.makeServerStreamRequest(
-      path,
-      requestSerialize,
-      responseDeserialize,
-      request,
-      metadata,
-    );
+  read<Request, Response>(method: Method<Request, Response>, request: Request) {
+    return this.client.makeServerStreamRequest(...partsOf(method), request, this.metadata);
   }
 
-  duplex<Request, Response>({
-    path,
-    requestSerialize,
-    responseDeserialize,
-  }: Method<Request, Response>): ClientDuplexStream<Request, Response> {
-    return this.client.makeBidiStreamRequest(
-      path,
-      requestSerialize,
-      responseDeserialize,
-      this.metadata,
-    );
+  duplex<Request, Response>(method: Method<Request, Response>) {
+    return this.client.makeBidiStreamRequest(...partsOf(method), this.metadata);
   }
 
   close(): void {
@@ -101,4 +74,8 @@ export function messagesOf<Request, Response>(
   stream: ClientDuplexStream<Request, Response>,
 ): AsyncIterable<Response> {
   return stream;
+}
+
+function partsOf<Request, Response>(method: Method<Request, Response>) {
+  return [method.path, method.requestSerialize, method.responseDeserialize] as const;
 }

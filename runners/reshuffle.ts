@@ -1,15 +1,15 @@
 import { keyedCoder } from './coders.js';
-import { defineMap } from './dofn.js';
-import { unwindowed } from './flatten.js';
+import { defineFlatMap } from './dofn.js';
+import { inGlobalWindows } from './flatten.js';
 import { protoOf, transform, type Transform } from './graph.js';
 import { groupByKey, withName, type KV, type PCollection } from './sdk.js';
 import { afterCount, repeatedly } from './triggers.js';
 import { intoGlobalWindow } from './windows.js';
 
-const RESHUFFLE_URN = 'beam:transform:reshuffle:v1';
+export const RESHUFFLE_URN = 'beam:transform:reshuffle:v1';
 const SHARDS = 64;
 
-const spread = defineMap<null, unknown, KV<string, unknown>>(
+const spread = defineFlatMap<null, unknown, KV<string, unknown>>(
   'Spread',
   (_, { emit }) => {
     let shard = Math.floor(Math.random() * SHARDS);
@@ -18,7 +18,7 @@ const spread = defineMap<null, unknown, KV<string, unknown>>(
   keyedCoder(),
 );
 
-const ungroup = defineMap<null, KV<string, Iterable<unknown>>, unknown>(
+const ungroup = defineFlatMap<null, KV<string, Iterable<unknown>>, unknown>(
   'Ungroup',
   (_, { emit }) => ({
     process({ value: values }) {
@@ -37,21 +37,16 @@ export function reshuffled<T>(stepName: string, collection: PCollection<T>): PCo
     (input, _, self) => {
       self.spec = { urn: RESHUFFLE_URN, payload: new Uint8Array() };
       // For a runner with no Reshuffle of its own.
+      const atOnce = { trigger: repeatedly(afterCount(1)), emptyPanes: false };
       const output = input
         .apply(spread(null))
-        .apply(
-          intoGlobalWindow<KV<string, unknown>>({
-            trigger: repeatedly(afterCount(1)),
-            mode: 'discarding',
-            emptyPanes: false,
-          }),
-        )
+        .apply(intoGlobalWindow<KV<string, unknown>>({ ...atOnce, mode: 'discarding' }))
         .apply(withName('Group', groupByKey<string, unknown>()))
         .apply(ungroup(null));
       protoOf(output).windowingStrategyId = protoOf(input).windowingStrategyId;
       return output;
     },
   );
-  const input = unwindowed(`${stepName}Unwindow`, collection) as PCollection<unknown>;
+  const input = inGlobalWindows(`${stepName}Unwindow`, collection) as PCollection<unknown>;
   return input.apply(reshuffle);
 }

@@ -2,7 +2,7 @@
 import './sdk-support.js';
 export { P, PCollection, Root } from 'apache-beam/pvalue';
 import type { PTransform } from 'apache-beam/transforms/transform';
-export { Context, globalRegistry, type Coder, type ProtoContext } from 'apache-beam/coders/coders';
+export { Context, globalRegistry, type Coder } from 'apache-beam/coders/coders';
 export {
   BytesCoder,
   IntervalWindowCoder,

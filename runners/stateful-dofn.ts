@@ -55,13 +55,11 @@ export function defineStatefulDoFn<Config, Input, Item, Outputs>(
 
 function timerSpec(pipeline: Pipeline, input: proto.PCollection): proto.TimerFamilySpec {
   const { coders, windowingStrategies } = pipeline.getProto().components!;
+  const { windowCoderId } = windowingStrategies[input.windowingStrategyId]!;
   const timerFamilyCoderId = `timer_${input.uniqueName}`;
   coders[timerFamilyCoderId] = {
     spec: { urn: 'beam:coder:timer:v1', payload: new Uint8Array() },
-    componentCoderIds: [
-      coders[input.coderId]!.componentCoderIds[0]!,
-      windowingStrategies[input.windowingStrategyId]!.windowCoderId,
-    ],
+    componentCoderIds: [coders[input.coderId]!.componentCoderIds[0]!, windowCoderId],
   };
   return { timeDomain: proto.TimeDomain_Enum.EVENT_TIME, timerFamilyCoderId };
 }

@@ -1,8 +1,7 @@
 import Long from 'long';
-import type { Links } from './direct/link.js';
 import type { Counter, DoFnContext, Emit, Pane } from './dofn.js';
-import { GlobalWindow, Timing } from './sdk.js';
-import type { IntervalWindow, OperatorContext, proto, Receiver, WindowedValue } from './sdk.js';
+import type { OperatorParts } from './operator.js';
+import { GlobalWindow, IntervalWindow, Timing, type Receiver, type WindowedValue } from './sdk.js';
 
 export const NO_PANE: Pane = {
   timing: Timing.UNKNOWN,
@@ -15,8 +14,23 @@ export const NO_PANE: Pane = {
 const GLOBAL_WINDOWS = [new GlobalWindow()];
 const MIN_TIMESTAMP = Long.fromString('-9223372036854775');
 
+export function intervalWindow(startMs: number, endMs: number): IntervalWindow {
+  return new IntervalWindow(Long.fromNumber(startMs), Long.fromNumber(endMs));
+}
+
 export function inGlobalWindow<T>(value: T, timestamp = MIN_TIMESTAMP): WindowedValue<T> {
   return { value, windows: GLOBAL_WINDOWS, pane: NO_PANE, timestamp };
+}
+
+/** Takes a bare value, with the window, pane and timestamp of `current`. */
+export type Link = (value: unknown, current: WindowedValue<unknown>) => void;
+
+/** Takes a bare value with a new timestamp. */
+export type StampedLink = (value: unknown, timestampMs: number) => void;
+
+export interface Links {
+  take?: Link;
+  takeStamped?: StampedLink;
 }
 
 /** What a step takes from the runner that hosts it. */
@@ -40,7 +54,7 @@ export class StepContext implements DoFnContext<Record<string, unknown>> {
   private readonly clock: { readonly clockMs: number } | undefined;
   private readonly unfinished: Promise<void>[] = [];
 
-  constructor(transformId: string, step: proto.PTransform, context: OperatorContext) {
+  constructor({ transformId, step, context }: OperatorParts) {
     this.host = hosts.get(context.descriptor);
     this.clock = this.host?.clockOf(transformId);
     for (const [tag, collectionId] of Object.entries(step.outputs)) {
@@ -50,20 +64,16 @@ export class StepContext implements DoFnContext<Record<string, unknown>> {
         if (take && timestampMs === undefined) return take(value, this.current);
         if (takeStamped && timestampMs !== undefined) return takeStamped(value, timestampMs);
         const { windows, pane, timestamp } = this.current;
-        const result = receiver.receive({
-          value,
-          windows,
-          pane,
-          timestamp: timestampMs === undefined ? timestamp : Long.fromNumber(timestampMs),
-        });
+        const stamp = timestampMs === undefined ? timestamp : Long.fromNumber(timestampMs);
+        const result = receiver.receive({ value, windows, pane, timestamp: stamp });
         if (result) this.unfinished.push(result);
       };
     }
   }
 
-  /** A batch's events share one `like`, and comparing is cheaper than storing it again. */
-  follow(like: WindowedValue<unknown>): void {
-    if (this.current !== like) this.current = like;
+  /** A batch's events share one windowed value, and comparing is cheaper than storing it again. */
+  setCurrent(current: WindowedValue<unknown>): void {
+    if (this.current !== current) this.current = current;
   }
 
   counter(name: string): Counter {

@@ -1,4 +1,5 @@
-import type { Firing, PaneMode } from '../contract/contract.js';
+import type { Firing } from '../contract/contract.js';
+import type { PaneMode } from '../model/labels.js';
 import { proto } from './sdk.js';
 
 export type Trigger = proto.Trigger;
@@ -11,12 +12,8 @@ export function afterCount(count: number): Trigger {
 /** Fires `delayMs` of processing time after a pane's first element. */
 export function afterDelay(delayMs: number): Trigger {
   const delay = { oneofKind: 'delay', delay: { delayMillis: BigInt(delayMs) } } as const;
-  return {
-    trigger: {
-      oneofKind: 'afterProcessingTime',
-      afterProcessingTime: { timestampTransforms: [{ timestampTransform: delay }] },
-    },
-  };
+  const afterProcessingTime = { timestampTransforms: [{ timestampTransform: delay }] };
+  return { trigger: { oneofKind: 'afterProcessingTime', afterProcessingTime } };
 }
 
 export function repeatedly(subtrigger: Trigger): Trigger {
@@ -34,12 +31,8 @@ export function never(): Trigger {
  */
 export function afterWatermark(firings: { early?: Trigger; late?: Trigger } = {}): Trigger {
   const { early = never(), late = afterCount(1) } = firings;
-  return {
-    trigger: {
-      oneofKind: 'afterEndOfWindow',
-      afterEndOfWindow: { earlyFirings: early, lateFirings: late },
-    },
-  };
+  const afterEndOfWindow = { earlyFirings: early, lateFirings: late };
+  return { trigger: { oneofKind: 'afterEndOfWindow', afterEndOfWindow } };
 }
 
 export function triggerOf(firing: Firing): Trigger {

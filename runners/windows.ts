@@ -1,17 +1,21 @@
 import Long from 'long';
 import { windowFinder, type Bounds, type WindowSpec } from '../model/time/windows.js';
-import type { MillisWindowFn } from './direct/window-into.js';
-import { transform, type Transform } from './graph.js';
+import { expandInPlace, transform, type Transform } from './graph.js';
 import {
   FixedWindowsPayload,
   globalWindows,
-  IntervalWindow,
   IntervalWindowCoder,
   requireForSerialization,
   windowInto,
 } from './sdk.js';
-import type { PCollection, Window, WindowFn } from './sdk.js';
+import type { IntervalWindow, PCollection, Window, WindowFn } from './sdk.js';
+import { intervalWindow } from './step-context.js';
 import { windowingStrategy, type Triggering } from './triggers.js';
+
+/** A WindowFn that can do without the SDK's 64-bit timestamps. */
+export interface MillisWindowFn {
+  windowsAt(timeMs: number): Window[];
+}
 
 type Assigner = (timeMs: number) => IntervalWindow[];
 
@@ -74,12 +78,7 @@ function assignerOf(spec: WindowSpec, stretchMs: number): Assigner {
   return (timeMs) => {
     const bounds = find(timeMs);
     if (bounds === latest?.bounds) return latest.windows;
-    const windows = made.get(bounds) ?? [
-      new IntervalWindow(
-        Long.fromNumber(bounds.startMs),
-        Long.fromNumber(bounds.endMs + stretchMs),
-      ),
-    ];
+    const windows = made.get(bounds) ?? [intervalWindow(bounds.startMs, bounds.endMs + stretchMs)];
     made.set(bounds, windows);
     latest = { bounds, windows };
     return windows;
@@ -113,14 +112,6 @@ function windowing<T, Kind extends Window>(
 ): Transform<PCollection<T>, PCollection<T>> {
   return transform(stepName, (input, pipeline, self) => {
     const strategy = windowingStrategy(triggering, pipeline.defaultEnvironment);
-    const expand = windowInto(windowFn, strategy) as unknown as (
-      ...parts: unknown[]
-    ) => PCollection<T>;
-    return expand(input, pipeline, self);
+    return expandInPlace(windowInto(windowFn, strategy), input, pipeline, self);
   });
-}
-
-/** The same windows, moved forward. */
-export function shifted(window: WindowSpec, shiftMs: number): WindowSpec {
-  return { ...window, offsetMs: (window.offsetMs ?? 0) + shiftMs };
 }

@@ -1,10 +1,8 @@
-import type { Counter } from '../runners/dofn.js';
 import { Api } from '../store/bigquery/api.js';
 import type { Dataset } from '../store/bigquery/dataset.js';
-import { explain } from '../store/bigquery/errors.js';
+import { explainBigQueryError } from '../store/bigquery/errors.js';
 import { insertRows } from '../store/bigquery/insert.js';
-import type { Row, Table } from '../store/relation.js';
-import type { RowSink } from '../store/store.js';
+import type { Row } from '../store/relation.js';
 import { registerSink, type SinkSpec } from './write.js';
 
 /** After this the bundle fails, and the runner tries it again. */
@@ -18,37 +16,22 @@ export function bigQuerySink(dataset: Dataset): SinkSpec {
   return { kind: 'bigquery', dataset };
 }
 
-/** Holds a bundle's rows until it finishes. */
-class BigQuerySink implements RowSink {
-  private readonly buffers: { table: Table; rows: Row[] }[] = [];
-
-  constructor(
-    private readonly api: Api,
-    private readonly written: Counter,
-    private readonly refused: Counter,
-  ) {}
-
-  appender(table: Table): (row: Row) => void {
-    const rows: Row[] = [];
-    this.buffers.push({ table, rows });
-    return (row) => void rows.push(row);
-  }
-
-  async flush(): Promise<void> {
-    for (const buffer of this.buffers) {
-      const rows = buffer.rows.splice(0);
-      const refusals = await insertRows(this.api, buffer.table, rows).catch((error) => {
-        throw explain(error, this.api.dataset);
-      });
-      this.written.value += rows.length - refusals.length;
-      this.refused.value += refusals.length;
-    }
-  }
-}
-
-registerSink('bigquery', (spec, context) => {
+// A bundle's rows wait until it finishes.
+registerSink('bigquery', (spec, table, context) => {
   const key = JSON.stringify(spec.dataset);
-  if (!apis.has(key)) apis.set(key, new Api(spec.dataset as Dataset, { patienceMs: PATIENCE_MS }));
+  const api = apis.get(key) ?? new Api(spec.dataset as Dataset, { patienceMs: PATIENCE_MS });
+  apis.set(key, api);
   const [written, refused] = [context.counter('rows_written'), context.counter('rows_refused')];
-  return new BigQuerySink(apis.get(key)!, written, refused);
+  const waiting: Row[] = [];
+  return {
+    process: (row) => void waiting.push(row),
+    async finishBundle() {
+      const rows = waiting.splice(0);
+      const refusals = await insertRows(api, table, rows).catch((error) => {
+        throw explainBigQueryError(error, api.dataset);
+      });
+      written.value += rows.length - refusals.length;
+      refused.value += refusals.length;
+    },
+  };
 });

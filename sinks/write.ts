@@ -1,4 +1,4 @@
-import { defineMap, type DoFnContext } from '../runners/dofn.js';
+import { defineFlatMap, type DoFn, type DoFnContext } from '../runners/dofn.js';
 import type { Row, Table } from '../store/relation.js';
 import type { RowSink } from '../store/store.js';
 
@@ -11,21 +11,26 @@ export interface SinkSpec {
 /** The `RowSink` that the direct runner was given as its resource `sink`. */
 export const HOSTED_SINK: SinkSpec = { kind: 'hosted' };
 
-type Opener = (spec: SinkSpec, context: DoFnContext<object>) => RowSink;
+/** Its `finishBundle` resolves once the rows are durable. */
+type Opener = (spec: SinkSpec, table: Table, context: DoFnContext<object>) => DoFn<Row>;
 
-const openers = new Map<string, Opener>([['hosted', (_, context) => context.resource('sink')]]);
+const openers = new Map<string, Opener>();
 
 export function registerSink(kind: string, open: Opener): void {
   openers.set(kind, open);
 }
 
+// Its rows become durable with the checkpoint.
+registerSink('hosted', (_, table, context) => ({
+  process: context.resource<RowSink>('sink').appender(table),
+}));
+
 /** Writes rows to a table. A bundle finishes only once its rows are durable. */
-export const writeRows = defineMap<{ sink: SinkSpec; table: Table }, Row, never>(
+export const writeRows = defineFlatMap<{ sink: SinkSpec; table: Table }, Row, never>(
   'Write',
   ({ sink: spec, table }, context) => {
     const open = openers.get(spec.kind);
     if (!open) throw new Error(`This process has not loaded the sink ${spec.kind}.`);
-    const sink = open(spec, context);
-    return { process: sink.appender(table), finishBundle: () => sink.flush() };
+    return open(spec, table, context);
   },
 );

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Contract, WatermarkPolicy } from '../contract/contract.js';
+import type { Contract } from '../contract/contract.js';
 import { UsageError } from '../contract/errors.js';
 import { EventParser } from '../formats/events/parser.js';
 import type { InputBatch } from '../formats/input.js';
 import { WatermarkTracker } from '../model/time/watermark-tracker.js';
+import type { Timed, WatermarkPolicy } from '../model/time/watermark-tracker.js';
 import type { Signal } from '../runners/direct/signals.js';
 import type { StreamStep } from './test-stream.js';
 
@@ -16,33 +17,25 @@ export function scriptOf(
   signals: readonly Signal<InputBatch>[],
   isScripted: boolean,
 ) {
-  const tracker = new WatermarkTracker(
-    isScripted ? policiesOf(contract)[0]! : sharedPolicy(contract),
-  );
-  const parser = new EventParser(contract);
   const steps: StreamStep[] = [];
   let watermarkMs = -Infinity;
   const advanceTo = (progressMs: number) => {
     if (progressMs > watermarkMs) steps.push({ watermarkMs: (watermarkMs = progressMs) });
   };
-  const track = () => isScripted || advanceTo(tracker.updateWatermark());
-  const moveClock = (clockMs: number) => {
-    tracker.moveClock(clockMs);
-    tracker.markIdle();
-    track();
-  };
+  const policy = isScripted ? policiesOf(contract)[0]! : sharedPolicy(contract);
+  const tracker = new WatermarkTracker<Timed & { batch: InputBatch }>(policy, {
+    onWatermark: advanceTo,
+    onEvent: ({ batch }) => steps.push({ batch }),
+  });
+  tracker.isScripted = isScripted;
+  const parser = new EventParser(contract);
   for (const signal of signals) {
     if (signal.kind === 'watermark') advanceTo(signal.progressMs);
-    if (signal.kind === 'quiet') moveClock(signal.clockMs ?? -Infinity);
+    if (signal.kind === 'quiet') tracker.waitUntil(signal.clockMs ?? -Infinity);
     if (signal.kind !== 'element') continue;
     for (const record of signal.value.records) {
       const batch = { ...signal.value, records: [record] };
-      parser.parse(batch, ({ timeMs, arrivalMs, partition }) => {
-        if (timeMs !== null) moveClock(arrivalMs ?? timeMs);
-        steps.push({ batch });
-        if (timeMs !== null) tracker.observe(partition, timeMs);
-        track();
-      });
+      parser.parse(batch, (event) => tracker.step({ ...event, batch }));
     }
   }
   return { steps, lastProgressMs: finite(Math.max(tracker.largestProgressMs, watermarkMs)) };
@@ -53,11 +46,7 @@ export async function lastProgressOf(contract: Contract, batches: AsyncIterable<
   const tracker = new WatermarkTracker(policiesOf(contract)[0]!);
   const parser = new EventParser(contract);
   for await (const batch of batches) {
-    parser.parse(batch, ({ timeMs, arrivalMs }) => {
-      if (timeMs === null) return;
-      tracker.moveClock(arrivalMs ?? timeMs);
-      tracker.observe('', timeMs);
-    });
+    parser.parse(batch, ({ timeMs, arrivalMs }) => tracker.step({ timeMs, arrivalMs }));
   }
   return finite(tracker.largestProgressMs);
 }

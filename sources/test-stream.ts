@@ -1,6 +1,7 @@
 import type { InputBatch } from '../formats/input.js';
-import { defineMap } from '../runners/dofn.js';
-import { decodeJson, encodeJson, transform, type Transform } from '../runners/graph.js';
+import { defineFlatMap } from '../runners/dofn.js';
+import { decodeJson, encodeJson, transform, unboundedCollection } from '../runners/graph.js';
+import type { Transform } from '../runners/graph.js';
 import { BytesCoder, proto, type PCollection, type Root } from '../runners/sdk.js';
 
 /** What a runner is to see next: input, or a new watermark. */
@@ -9,7 +10,7 @@ export type StreamStep = { batch: InputBatch } | { watermarkMs: number };
 /** Beam's end of time. */
 const MAX_TIMESTAMP = 9223372036854775n;
 
-const decodeBatch = defineMap<null, Uint8Array, InputBatch>('Decode', (_, { emit }) => ({
+const decodeBatch = defineFlatMap<null, Uint8Array, InputBatch>('Decode', (_, { emit }) => ({
   process: (bytes) => emit.main(decodeJson(bytes)),
 }));
 
@@ -23,11 +24,7 @@ export function readTestStream(
     const payload = proto.TestStreamPayload.toBinary({ coderId, events: eventsOf(steps) });
     self.spec = { urn: 'beam:transform:teststream:v1', payload };
     self.environmentId = '';
-    return pipeline.createPCollectionInternal<Uint8Array>(
-      coderId,
-      undefined,
-      proto.IsBounded_Enum.UNBOUNDED,
-    );
+    return unboundedCollection(pipeline, BytesCoder.INSTANCE);
   });
   return transform('Read', (root) => root.apply(play).apply(decodeBatch(null)));
 }

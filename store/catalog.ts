@@ -1,11 +1,11 @@
 import type { Consumer, Contract } from '../contract/contract.js';
-import { RunError, UsageError } from '../contract/errors.js';
-import { suggest } from '../contract/suggest.js';
+import { RunError } from '../contract/errors.js';
+import { findNamed } from '../contract/suggest.js';
 import type { RunIdentity } from './identity.js';
 import type { NewRow } from './relation.js';
 import { selectAll } from './select.js';
 import type { Store } from './store.js';
-import { FORMAT_VERSION, LINEAGES, RUNS } from './tables.js';
+import { FORMAT_VERSION, RUNS, type LINEAGES } from './tables.js';
 import { CURRENT_LINEAGES } from './views.js';
 
 export interface StoredRun {
@@ -67,10 +67,9 @@ export function newerFormat(label: string, version: number): RunError {
 
 /** The consumer of that name, or all of them. */
 export function consumersNamed({ consumers }: Catalog, name?: string): StoredConsumer[] {
-  const chosen = consumers.filter(({ consumer }) => name === undefined || consumer.name === name);
-  if (name === undefined || chosen.length > 0) return chosen;
-  const names = consumers.map(({ consumer }) => consumer.name);
-  throw new UsageError(`The store has no consumer "${name}". ${suggest(name, names)}`);
+  if (name === undefined) return consumers;
+  const named = consumers.map((stored) => ({ name: stored.consumer.name, stored }));
+  return [findNamed(named, name, 'The store has no consumer').stored];
 }
 
 /** The rows that announce a run, and the lineages that it starts. */
@@ -92,8 +91,5 @@ export function catalogRows(catalog: Catalog, run: Omit<StoredRun, 'writtenAtMs'
     const generation = (before?.generation ?? 0) + 1;
     return [{ ...row, generation, definition: JSON.stringify(consumer) }];
   });
-  return [
-    { table: RUNS, rows: [runRow] },
-    { table: LINEAGES, rows: lineageRows },
-  ];
+  return { runs: [runRow], lineages: lineageRows };
 }

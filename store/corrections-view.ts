@@ -1,17 +1,12 @@
 import type { WindowConsumer } from '../contract/contract.js';
-import { measureColumnsOf } from './panes.js';
+import { measureColumnsOf, PANE_PLACE } from './panes.js';
 import type { Columns } from './relation.js';
 import { versionsView } from './result-views.js';
 import { REPAIRS } from './tables.js';
 import { columnList, type View } from './views.js';
 
 const CORRECTION_COLUMNS = {
-  consumer: 'STRING',
-  key: 'STRING',
-  window_start: 'TIMESTAMP',
-  window_end: 'TIMESTAMP',
-  lineage_id: 'STRING',
-  run_id: 'STRING',
+  ...PANE_PLACE,
   /** Null when the change is the window's first row. */
   old_version: 'INT64?',
   new_version: 'INT64',

@@ -1,14 +1,20 @@
-import { measureColumns, type Measure, type WindowConsumer } from '../contract/contract.js';
-import type { Columns, ColumnSpec, Row, RowOf, Table } from './relation.js';
+import type { WindowConsumer } from '../contract/contract.js';
+import { measureColumns, type Measure } from '../model/measures/measures.js';
+import type { Columns, Row, RowOf, Table } from './relation.js';
 import { WRITTEN } from './tables.js';
 
-export const PANE_COLUMNS = {
+/** Whose number a row is. */
+export const PANE_PLACE = {
   consumer: 'STRING',
   key: 'STRING',
   window_start: 'TIMESTAMP',
   window_end: 'TIMESTAMP',
   lineage_id: 'STRING',
   run_id: 'STRING',
+} as const;
+
+export const PANE_COLUMNS = {
+  ...PANE_PLACE,
   version: 'INT64',
   timing: 'STRING',
   status: 'STRING',
@@ -18,17 +24,15 @@ export const PANE_COLUMNS = {
   events_counted: 'INT64',
 } as const;
 
+/** Those of the results view, besides the measures. */
+export const RESULT_COLUMNS = { ...PANE_COLUMNS, unrepaired: 'INT64' } as const;
+
 /** A row of a consumer's table. Its measures are further members. */
 export type PaneRow = RowOf<{ columns: typeof PANE_COLUMNS }> & Row;
 
 export function measureColumnsOf(measures: readonly Measure[]): Columns {
-  const columns = measures.flatMap((measure) =>
-    measureColumns(measure).map((name, part): [string, ColumnSpec] => [
-      name,
-      measure.kind === 'count' || part === 2 ? 'INT64?' : 'NUMERIC?',
-    ]),
-  );
-  return Object.fromEntries(columns);
+  const columns = measures.flatMap(measureColumns);
+  return Object.fromEntries(columns.map(({ name, type }) => [name, `${type}?` as const]));
 }
 
 /** One row for each firing. */

@@ -52,3 +52,12 @@ export interface Table extends Relation {
 export function typeOf(spec: ColumnSpec): ColumnType {
   return spec.replace('?', '') as ColumnType;
 }
+
+/** These members of a row, in this order. */
+export function pick<Of, Name extends keyof Of>(row: Of, names: readonly Name[]): Pick<Of, Name> {
+  return Object.fromEntries(names.map((name) => [name, row[name]])) as Pick<Of, Name>;
+}
+
+export function without(columns: Columns, ...names: string[]): Columns {
+  return Object.fromEntries(Object.entries(columns).filter(([name]) => !names.includes(name)));
+}

@@ -1,5 +1,6 @@
-import type { Measure, WindowConsumer } from '../contract/contract.js';
-import { STATUSES } from '../model/fates.js';
+import type { WindowConsumer } from '../contract/contract.js';
+import { STATUSES } from '../model/labels.js';
+import { MEASURE_KINDS, measureColumns, type Measure } from '../model/measures/measures.js';
 import { literal, type Dialect } from './dialect.js';
 import { measureColumnsOf, PANE_COLUMNS, panesTable } from './panes.js';
 import { firstOfEach, inCurrentLineage, inFinishedRepair, unrepairedCounts } from './views.js';
@@ -72,13 +73,12 @@ WHERE (_next IS NULL OR _next > version) AND (_place = version OR _place = 1)`;
 
 function totals(sql: Dialect, consumer: WindowConsumer, where: string): string {
   const key = sql.name('key');
-  const ranks = STATUSES.map((status, rank) => `WHEN ${literal(status)} THEN ${rank}`).join(' ');
-  const names = STATUSES.map((status, rank) => `WHEN ${rank} THEN ${literal(status)}`).join(' ');
+
   return `SELECT MAX(consumer) AS consumer, ${key}, window_start, MAX(window_end) AS window_end,
   MAX(lineage_id) AS lineage_id, MAX(run_id) AS run_id,
   SUM(CASE WHEN _head AND _counts THEN version ELSE 0 END) AS version,
   MAX(CASE WHEN _head THEN timing END) AS timing,
-  CASE MIN(CASE WHEN _head THEN CASE _status ${ranks} END END) ${names} END AS status,
+  ${leastFinal('_status', (rank) => `CASE WHEN _head THEN ${rank} END`)} AS status,
   MAX(${sql.name('mode')}) AS ${sql.name('mode')},
   MAX(CASE WHEN _counts THEN emitted_at END) AS emitted_at,
   SUM(CASE WHEN _counts THEN events_counted ELSE 0 END) AS events_counted,
@@ -87,17 +87,19 @@ FROM (${contributingRows(sql, consumer, where)}) AS parts
 GROUP BY window_start, ${key}`;
 }
 
-function mergedColumns(sql: Dialect, { name, kind }: Measure): string[] {
-  const counting = (column: string) => `CASE WHEN _counts THEN parts.${sql.name(column)} END`;
-  const as = (column: string, value: string) => `${value} AS ${sql.name(column)}`;
-  if (kind === 'count') return [as(name, `SUM(${counting(name)})`)];
-  if (kind === 'mean') {
-    const sum = sql.aggregate('sum', counting(`${name}_sum`));
-    const count = `SUM(${counting(`${name}_count`)})`;
-    const mean = `CASE WHEN COUNT(*) = 1 THEN MAX(${counting(name)}) ELSE ${sql.mean(sum, count)} END`;
-    return [as(name, mean), as(`${name}_sum`, sum), as(`${name}_count`, count)];
-  }
-  // The zero of a delta with no events must not turn a sum of no values from null into 0.
-  const value = `CASE WHEN _counts AND (events_counted <> 0 OR timing = 'REPAIR') THEN parts.${sql.name(name)} END`;
-  return [as(name, sql.aggregate(kind, value))];
+function mergedColumns(sql: Dialect, measure: Measure): string[] {
+  const part = (suffix = '') => `parts.${sql.name(measure.name + suffix)}`;
+  const merged = MEASURE_KINDS[measure.kind].sql(sql, {
+    column: (suffix) => `CASE WHEN _counts THEN ${part(suffix)} END`,
+    // The zero of a delta with no events must not turn a sum of no values from null into 0.
+    unlessEmpty: `CASE WHEN _counts AND (events_counted <> 0 OR timing = 'REPAIR') THEN ${part()} END`,
+  });
+  return measureColumns(measure).map(({ name }, at) => `${merged[at]} AS ${sql.name(name)}`);
+}
+
+/** The least final of some statuses. `among` narrows the rows that count. */
+export function leastFinal(status: string, among = (rank: string) => rank): string {
+  const ranks = STATUSES.map((name, rank) => `WHEN ${literal(name)} THEN ${rank}`).join(' ');
+  const names = STATUSES.map((name, rank) => `WHEN ${rank} THEN ${literal(name)}`).join(' ');
+  return `CASE MIN(${among(`CASE ${status} ${ranks} END`)}) ${names} END`;
 }

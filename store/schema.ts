@@ -1,4 +1,4 @@
-import { isWindowed, type Contract } from '../contract/contract.js';
+import { hasResults, type Contract, type WindowConsumer } from '../contract/contract.js';
 import { ALERT_HISTORY, ALERT_VERSIONS, ALERTS } from './alerts.js';
 import { correctionsView } from './corrections-view.js';
 import { panesTable } from './panes.js';
@@ -15,20 +15,12 @@ export interface Schema {
 }
 
 export function schemaOf(contract: Contract): Schema {
-  const consumers = contract.consumers.filter(isWindowed);
+  const consumers = contract.consumers.filter(hasResults);
+  const viewsOf = (one: WindowConsumer) =>
+    [versionsView, resultsView, finalView, correctionsView].map((view) => view(one));
   return {
     retention: contract.retention,
     tables: [...SHARED_TABLES, ALERT_VERSIONS, ...consumers.map(panesTable)],
-    views: [
-      ...SHARED_VIEWS,
-      ALERT_HISTORY,
-      ALERTS,
-      ...consumers.flatMap((one) => [
-        versionsView(one),
-        resultsView(one),
-        finalView(one),
-        correctionsView(one),
-      ]),
-    ],
+    views: [...SHARED_VIEWS, ALERT_HISTORY, ALERTS, ...consumers.flatMap(viewsOf)],
   };
 }

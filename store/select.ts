@@ -51,16 +51,27 @@ function orderTerm(sql: Dialect, by: string): string {
 
 type Result<From extends Relation> = string extends keyof From['columns'] ? Row : RowOf<From>;
 
-export function select<From extends Relation>(store: Store, from: From, selection?: Selection) {
+export function selectPages<From extends Relation>(
+  store: Store,
+  from: From,
+  selection?: Selection,
+) {
   return store.query<Result<From>>(selectQuery(store.dialect, from, selection));
 }
 
-export async function collect<T>(pages: AsyncIterable<T[]>): Promise<T[]> {
+export async function collect<T>(pages: AsyncIterable<T[]> | Iterable<T[]>): Promise<T[]> {
   const rows: T[] = [];
   for await (const page of pages) for (const row of page) rows.push(row);
   return rows;
 }
 
 export function selectAll<From extends Relation>(store: Store, from: From, selection?: Selection) {
-  return collect(select(store, from, selection));
+  return collect(selectPages(store, from, selection));
 }
+
+export async function forEachRow<Row>(pages: AsyncIterable<Row[]>, visit: (row: Row) => void) {
+  for await (const page of pages) for (const row of page) visit(row);
+}
+
+export const timeParam = (value: number) => ({ type: 'TIMESTAMP', value }) as const;
+export const textParam = (value: string) => ({ type: 'STRING', value }) as const;

@@ -41,9 +41,9 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Takes a step's rows. They are durable once `flush` has resolved. */
 export interface RowSink {
   /** Returns the function that takes one row of the table. */
   appender(table: Table): (row: Row) => void;
-  flush(): Promise<void>;
 }
+
+export type Access = 'read' | 'write' | 'create';

@@ -140,10 +140,4 @@ export const PARTITIONS = {
 } as const satisfies View;
 
 /** In an order in which they can be created. */
-export const SHARED_VIEWS: readonly View[] = [
-  CURRENT_LINEAGES,
-  LATE_EVENTS,
-  REJECTED_INPUT,
-  HEALTH,
-  PARTITIONS,
-];
+export const SHARED_VIEWS = [CURRENT_LINEAGES, LATE_EVENTS, REJECTED_INPUT, HEALTH, PARTITIONS];

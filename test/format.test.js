@@ -5,8 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
-import { connect } from '../dist/store/sqlite/sqlite.js';
-import { FORMAT_VERSION } from '../dist/store/tables.js';
+import { connect, FORMAT_VERSION } from '../dist/store/index.js';
 import { ROOT, workspace } from './support/cli.js';
 import { pick } from './support/run.js';
 

@@ -1,18 +1,16 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { DirectRunner, intoWindows, readInput, trackWatermark } from '../dist/index.js';
-import { fromJson, keyedCoder, toJson } from '../dist/runners/coders.js';
-import { defineMap } from '../dist/runners/dofn.js';
-import { groupByKey } from '../dist/runners/sdk.js';
+import { DirectRunner, intoWindows, keyedCoder, readInput, trackWatermark } from '../dist/index.js';
+import { defineFlatMap, fromJson, groupByKey, toJson } from '../dist/runners/index.js';
 
-const byKey = defineMap(
+const byKey = defineFlatMap(
   'ByKey',
   (_, { emit }) => ({ process: ({ key, timeMs }) => emit.main({ key, value: timeMs }) }),
   keyedCoder(),
 );
 const groups = [];
-const collect = defineMap('CollectGroups', (_, context) => ({
+const collect = defineFlatMap('CollectGroups', (_, context) => ({
   process: ({ value }) => groups.push([context.window().startMs, [...value]]),
 }));
 

@@ -19,7 +19,3 @@ export interface ReportFilter {
   /** For corrections: the cursor of the last row already read. */
   after?: string;
 }
-
-export function without(columns: Columns, ...names: string[]): Columns {
-  return Object.fromEntries(Object.entries(columns).filter(([name]) => !names.includes(name)));
-}

@@ -1,6 +1,7 @@
 import { plural } from '../../model/text.js';
 import { formatTime } from '../../model/time/time-text.js';
-import type { Columns, Row } from '../../store/relation.js';
+import { PANE_COLUMNS } from '../../store/panes.js';
+import { pick, type Columns, type Row } from '../../store/relation.js';
 import type { AuditReport } from '../../tools/audit/audit.js';
 import type { CheckResult, Failure } from '../../tools/audit/findings.js';
 import type { ConsumerSummary, WindowSummary } from '../../tools/audit/summary.js';
@@ -53,11 +54,7 @@ function worthListing(windows: WindowSummary[]): WindowSummary[] {
 
 function section({ consumer }: ConsumerSummary, windows: WindowSummary[]): Section {
   const sums = Object.keys(windows[0]?.sums ?? {});
-  const columns: Columns = {
-    consumer: 'STRING',
-    window_start: 'TIMESTAMP',
-    window_end: 'TIMESTAMP',
-  };
+  const columns: Columns = pick(PANE_COLUMNS, ['consumer', 'window_start', 'window_end']);
   for (const name of COUNTS) columns[name] = 'INT64';
   for (const name of sums) for (const stage of STAGES) columns[`${name}_${stage}`] = 'NUMERIC';
   const rows = windows.map(({ sums: totals, ...counts }) => {
@@ -70,12 +67,8 @@ function section({ consumer }: ConsumerSummary, windows: WindowSummary[]): Secti
     rows.some((row) => row[name] !== 0),
   );
   const money = sums.slice(0, 1).flatMap((name) => [`${name}_published`, `${name}_exact`]);
-  return {
-    title: consumer,
-    columns,
-    brief: ['window_start', ...STORY, ...rare, ...money],
-    pages: [rows],
-  };
+  const brief = ['window_start', ...STORY, ...rare, ...money];
+  return { title: consumer, columns, brief, pages: [rows] };
 }
 
 function summaryLines(summary: ConsumerSummary, listed: number): string[] {

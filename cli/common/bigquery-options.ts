@@ -1,3 +1,5 @@
+import { textFlag } from '../../formats/flags.js';
+
 const UNITS = ['', 'K', 'M', 'G', 'T'];
 
 /** `500MB` or `10GiB`. BigQuery bills in powers of 1,024, so both spellings mean those. */
@@ -10,19 +12,13 @@ function byteCount(text: string): number {
 }
 
 export const bigQueryOptions = {
-  bigquery: { type: 'string', requiresArg: true, describe: 'A dataset, as PROJECT.DATASET' },
-  'bigquery-endpoint': {
-    type: 'string',
-    requiresArg: true,
+  bigquery: textFlag('A dataset, as PROJECT.DATASET'),
+  'bigquery-endpoint': textFlag("An emulator's HOST:PORT. No credentials are sent to it", {
     implies: 'bigquery',
-    describe: "An emulator's HOST:PORT. No credentials are sent to it",
     defaultDescription: '$BIGQUERY_EMULATOR_HOST',
-  },
-  'max-bytes-billed': {
-    type: 'string',
-    requiresArg: true,
+  }),
+  'max-bytes-billed': textFlag('Fail a BigQuery query that would bill more', {
     coerce: byteCount,
-    describe: 'Fail a BigQuery query that would bill more',
     defaultDescription: '10GB',
-  },
+  }),
 } as const;

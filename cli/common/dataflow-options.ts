@@ -1,19 +1,11 @@
 import { UsageError } from '../../contract/errors.js';
-
-/** A flag that takes one piece of text. */
-export function text(describe: string) {
-  return { type: 'string', requiresArg: true, describe } as const;
-}
-
-export function required(describe: string) {
-  return { ...text(describe), demandOption: true } as const;
-}
+import { requiredFlag, textFlag } from '../../formats/flags.js';
 
 export const dataflowOptions = {
-  project: required('The Google Cloud project of the job'),
-  region: required('The region of the job, such as us-central1'),
+  project: requiredFlag('The Google Cloud project of the job'),
+  region: requiredFlag('The region of the job, such as us-central1'),
   'dataflow-endpoint': {
-    ...text("Replaces Dataflow's URL. One on this machine is sent no credentials"),
+    ...textFlag("Replaces Dataflow's URL. One on this machine is sent no credentials"),
     coerce(url: string) {
       if (URL.canParse(url) && /^(https:|http:\/\/(localhost|127\.0\.0\.1)(:\d+)?\/?$)/.test(url)) {
         return new URL(url).origin;

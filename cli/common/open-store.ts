@@ -1,5 +1,5 @@
 import { parseDataset, type Dataset } from '../../store/bigquery/dataset.js';
-import type { Store } from '../../store/store.js';
+import type { Access, Store } from '../../store/store.js';
 import type { StoreArgs } from './options.js';
 
 /** The dataset that the flags name, if any. */
@@ -8,10 +8,7 @@ export function datasetOf(args: StoreArgs): Dataset | undefined {
   return parseDataset(args.bigquery, args['bigquery-endpoint']);
 }
 
-export async function openStore(
-  args: StoreArgs,
-  access: 'read' | 'write' = 'read',
-): Promise<Store> {
+export async function openStore(args: StoreArgs, access: Access = 'read'): Promise<Store> {
   const dataset = datasetOf(args);
   if (dataset) {
     const { BigQueryStore } = await import('../../store/bigquery/store.js');
@@ -25,7 +22,7 @@ export async function openStore(
 export async function withStore<T>(
   args: StoreArgs,
   use: (store: Store) => Promise<T>,
-  access: 'read' | 'write' = 'read',
+  access: Access = 'read',
 ): Promise<T> {
   const store = await openStore(args, access);
   try {

@@ -1,29 +1,34 @@
-import type { Argv, CommandModule, InferredOptionTypes } from 'yargs';
-import { durationProblem, parseDuration } from '../../model/time/duration.js';
+import type { ArgumentsCamelCase, Argv, InferredOptionTypes } from 'yargs';
+import { listFlag, textFlag } from '../../formats/flags.js';
 import { bigQueryOptions } from './bigquery-options.js';
 
-/** Lets a command's handler take its argument types from its builder. */
-export function defineCommand<Args>(
-  module: Omit<CommandModule<object, Args>, 'builder'> & { builder: (yargs: Argv) => Argv<Args> },
-): CommandModule<object, Args> {
-  return module;
+export interface Command<Args> {
+  command: string;
+  describe: string;
+  builder: (yargs: Argv) => Argv<Args>;
 }
 
-/** Exits 2 on a value that is not a whole number of at least `least`. */
-export function wholeNumber(flag: string, least = 1) {
-  return (value: number) => {
-    if (Number.isSafeInteger(value) && value >= least) return value;
-    throw new Error(`--${flag} takes a whole number, ${least} or more.`);
-  };
+/** Lets a command's action take its argument types from its builder. */
+export function defineCommand<Args>(command: Command<Args>): Command<Args> {
+  return command;
 }
 
-/** Exits 2 on a value that is not a duration above zero. Gives milliseconds. */
-export function duration(flag: string) {
-  return (text: string) => {
-    const problem = parseDuration(text) === 0 ? 'it must be above 0.' : durationProblem(text);
-    if (problem) throw new Error(`--${flag}: ${problem}`);
-    return parseDuration(text)!;
-  };
+export type ArgsOf<Defined> =
+  Defined extends Command<infer Args> ? ArgumentsCamelCase<Args> : never;
+
+export const CONTRACT_FILE = {
+  type: 'string',
+  demandOption: true,
+  describe: 'A YAML or JSON file',
+} as const;
+
+export const freshOption = {
+  fresh: listFlag('Start a new lineage: for these consumers, or for all. Deletes nothing'),
+} as const;
+
+/** `--fresh` with no name means every consumer. */
+export function freshOf({ fresh }: { fresh?: string[] }): boolean | string[] {
+  return fresh?.length === 0 || (fresh ?? false);
 }
 
 export const storeOptions = {
@@ -33,10 +38,6 @@ export const storeOptions = {
 
 export type StoreArgs = InferredOptionTypes<typeof storeOptions>;
 
-export function requiredConsumer(describe: string) {
-  return { consumer: { type: 'string', demandOption: true, requiresArg: true, describe } } as const;
-}
-
 const FORMATS = ['table', 'jsonl', 'csv', 'json'] as const;
 export type Format = (typeof FORMATS)[number];
 
@@ -44,15 +45,7 @@ export const formatOption = {
   format: { choices: FORMATS, default: 'table' as Format, describe: 'How to print' },
 } as const;
 
-export const changedFilesOption = {
-  'changed-files': {
-    choices: ['new', 'continue'],
-    describe:
-      'Read a file that begins like a known one, and then differs, from its start or from where that one ended',
-  },
-} as const;
-
 export const rangeOptions = {
-  from: { type: 'string', requiresArg: true, describe: 'Windows that start at or after this time' },
-  to: { type: 'string', requiresArg: true, describe: 'Windows that start before this time' },
+  from: textFlag('Windows that start at or after this time'),
+  to: textFlag('Windows that start before this time'),
 } as const;

@@ -1,5 +1,6 @@
 import type { InferredOptionTypes } from 'yargs';
 import { UsageError } from '../../contract/errors.js';
+import { textFlag } from '../../formats/flags.js';
 
 function pairs(given: string[]): Record<string, string> {
   return Object.fromEntries(
@@ -17,7 +18,7 @@ export const runnerOptions = {
     default: 'direct',
     describe: 'portable: a Beam job service on this machine, such as Prism or Flink',
   },
-  'job-endpoint': { type: 'string', requiresArg: true, describe: "The job service's HOST:PORT" },
+  'job-endpoint': textFlag("The job service's HOST:PORT"),
   'pipeline-option': {
     type: 'string',
     array: true,

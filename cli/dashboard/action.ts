@@ -7,8 +7,8 @@ import { inert } from '../common/terminal.js';
 import type { DashboardArgs } from './options.js';
 
 /** Serves until it is interrupted. */
-export async function serveDashboard(args: DashboardArgs): Promise<void> {
-  const isMetered = 'bigquery' in args && args.bigquery !== undefined;
+export async function action(args: DashboardArgs): Promise<void> {
+  const isMetered = args.bigquery !== undefined;
   const isAwaited = !isMetered && !existsSync(args.store);
   const store = isAwaited ? undefined : await openStore(args);
   const label = store?.label ?? args.store;

@@ -5,14 +5,9 @@ import { schemaOf } from '../../store/schema.js';
 import { localDdl } from '../../store/sqlite/ddl.js';
 import { printLines } from '../common/output.js';
 import { readContract } from '../common/read-contract.js';
+import type { DdlArgs } from './options.js';
 
-interface DdlArgs {
-  contract: string;
-  bigquery?: string;
-  dialect?: 'bigquery' | 'sqlite';
-}
-
-export function printDdl({ contract, bigquery, dialect }: DdlArgs): Promise<void> {
+export function action({ contract, bigquery, dialect }: DdlArgs): Promise<void> {
   const schema = schemaOf(readContract(contract));
   const isLocal = dialect ? dialect === 'sqlite' : bigquery === undefined;
   const statements = isLocal

@@ -1,16 +1,12 @@
 import { bigQueryOptions } from '../common/bigquery-options.js';
-import { defineCommand } from '../common/options.js';
+import { CONTRACT_FILE, defineCommand, type ArgsOf } from '../common/options.js';
 
 export const ddlCommand = defineCommand({
   command: 'ddl <contract>',
   describe: "Print the SQL that creates a contract's tables and views",
   builder: (yargs) =>
     yargs
-      .positional('contract', {
-        type: 'string',
-        demandOption: true,
-        describe: 'A YAML or JSON file',
-      })
+      .positional('contract', CONTRACT_FILE)
       .options({
         bigquery: bigQueryOptions.bigquery,
         dialect: {
@@ -20,5 +16,6 @@ export const ddlCommand = defineCommand({
         },
       })
       .example('$0 ddl contract.yaml --bigquery my-project.metrics', ''),
-  handler: async (args) => (await import('./action.js')).printDdl(args),
 });
+
+export type DdlArgs = ArgsOf<typeof ddlCommand>;

@@ -7,7 +7,7 @@ import { stopSignal } from '../common/stop-signal.js';
 import { inert, note } from '../common/terminal.js';
 import type { DrainArgs } from './options.js';
 
-export async function drain(args: DrainArgs): Promise<void> {
+export async function action(args: DrainArgs): Promise<void> {
   const location = { project: args.project, region: args.region, endpoint: args.dataflowEndpoint };
   const dataset = parseDataset(args.bigquery, args.bigqueryEndpoint);
   const { id, name } = await drainJob({

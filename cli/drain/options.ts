@@ -1,29 +1,26 @@
-import type { Argv } from 'yargs';
+import { requiredFlag } from '../../formats/flags.js';
 import { bigQueryOptions } from '../common/bigquery-options.js';
-import { dataflowOptions, noneEmpty, required } from '../common/dataflow-options.js';
-import { defineCommand } from '../common/options.js';
+import { dataflowOptions, noneEmpty } from '../common/dataflow-options.js';
+import { defineCommand, type ArgsOf } from '../common/options.js';
 
 const options = {
   ...dataflowOptions,
-  job: required("The job's id or name"),
+  job: requiredFlag("The job's id or name"),
   ...bigQueryOptions,
-  bigquery: required('The PROJECT.DATASET that the job writes to'),
+  bigquery: requiredFlag('The PROJECT.DATASET that the job writes to'),
 } as const;
-
-const builder = (yargs: Argv) =>
-  yargs
-    .options(options)
-    .check(noneEmpty(options))
-    .example(
-      '$0 drain --project shop --region us-central1 --job latemark-receipts --bigquery shop.metrics',
-      '',
-    );
 
 export const drainCommand = defineCommand({
   command: 'drain',
   describe: 'Stop a Dataflow job, and mark the windows that it cuts off as partial',
-  builder,
-  handler: async (args) => (await import('./action.js')).drain(args),
+  builder: (yargs) =>
+    yargs
+      .options(options)
+      .check(noneEmpty(options))
+      .example(
+        '$0 drain --project shop --region us-central1 --job latemark-receipts --bigquery shop.metrics',
+        '',
+      ),
 });
 
-export type DrainArgs = Awaited<ReturnType<ReturnType<typeof builder>['parseAsync']>>;
+export type DrainArgs = ArgsOf<typeof drainCommand>;

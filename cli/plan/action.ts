@@ -7,27 +7,16 @@ import { consumerFor, QUESTIONS } from '../../tools/plan/interview.js';
 import { planOf, type ConsumerPlan } from '../../tools/plan/plan.js';
 import type { Section } from '../../tools/report.js';
 import { bytesText, countText, percentText } from '../common/figures.js';
-import type { Format } from '../common/options.js';
 import { printJson, printLines, printRows } from '../common/output.js';
 import { pickConsumer } from '../common/pick-consumer.js';
 import { readContract } from '../common/read-contract.js';
 import { warn } from '../common/terminal.js';
+import type { PlanArgs } from './options.js';
 
 const TEXT_WIDTH = 84;
 
-interface PlanArgs {
-  contract?: string;
-  input?: string[];
-  consumer?: string;
-  format: Format;
-}
-
-export async function runPlan({
-  contract: path,
-  input,
-  consumer: name,
-  format,
-}: PlanArgs): Promise<void> {
+export async function action(args: PlanArgs): Promise<void> {
+  const { contract: path, input, consumer: name, format } = args;
   if (path === undefined) {
     if (input)
       throw new UsageError('A sample needs a contract. latemark init SAMPLE proposes one.');
@@ -39,13 +28,8 @@ export async function runPlan({
   const contract = readContract(path);
   const consumers =
     name === undefined ? contract.consumers : [pickConsumer(contract.consumers, name)];
-  const estimates = input
-    ? await estimate(
-        contract,
-        consumers,
-        readOnce({ contract, paths: input, changedFiles: 'new', warn }),
-      )
-    : [];
+  const sample = input && readOnce({ contract, paths: input, changedFiles: 'new', warn });
+  const estimates = sample ? await estimate(contract, consumers, sample) : [];
   const plans = consumers.map((consumer, at) => {
     if (estimates[at] === null)
       warn(`The sample has too few events of ${consumer.name} to estimate from.`);

@@ -1,4 +1,5 @@
-import { defineCommand, formatOption } from '../common/options.js';
+import { listFlag, textFlag } from '../../formats/flags.js';
+import { defineCommand, formatOption, type ArgsOf } from '../common/options.js';
 
 export const planCommand = defineCommand({
   command: 'plan [contract]',
@@ -7,15 +8,12 @@ export const planCommand = defineCommand({
     yargs
       .positional('contract', { type: 'string', describe: 'Without one, asks three questions' })
       .options({
-        input: {
-          type: 'string',
-          array: true,
-          describe: 'A sample, to estimate memory and storage',
-        },
-        consumer: { type: 'string', requiresArg: true, describe: 'Only this consumer' },
+        input: listFlag('A sample, to estimate memory and storage'),
+        consumer: textFlag('Only this consumer'),
         ...formatOption,
       })
       .example('$0 plan contract.yaml --input monday.jsonl', '')
       .example('$0 plan', ''),
-  handler: async (args) => (await import('./action.js')).runPlan(args),
 });
+
+export type PlanArgs = ArgsOf<typeof planCommand>;

@@ -10,7 +10,7 @@ import { note, warn } from '../common/terminal.js';
 import { timeFlag } from '../common/time-flags.js';
 import type { PublishArgs } from './options.js';
 
-export async function publishEvents(args: PublishArgs): Promise<void> {
+export async function action(args: PublishArgs): Promise<void> {
   const { generate: stream, events, seed, disorder, project, pubsubEndpoint: endpoint } = args;
   const paths = [...(args.files ?? []), ...(args.input ?? [])];
   const hasFiles = paths.length > 0;
@@ -22,12 +22,8 @@ export async function publishEvents(args: PublishArgs): Promise<void> {
   const batches = stream
     ? generatedBatches({ stream, events, seed, disorder, startMs })
     : readBatches(paths, contract, warn);
-  const options = {
-    contract,
-    attributes: args.attribute ?? [],
-    pace: paceOf(args, contract),
-    warn,
-  };
+  const { attribute: attributes = [] } = args;
+  const options = { contract, attributes, pace: paceOf(args, contract), warn };
   const publisher = await Publisher.open({ name: args.topic, project, endpoint });
   const summary = () =>
     `Published ${plural(publisher.published, 'message')} to ${publisher.connection.path}.`;

@@ -20,7 +20,7 @@ async function playerOf(args: RehearseArgs): Promise<(scenario: Scenario) => Pro
   return (scenario) => rehearsePortably(scenario, service);
 }
 
-export async function rehearseAll(args: RehearseArgs): Promise<void> {
+export async function action(args: RehearseArgs): Promise<void> {
   const scenarios = args.scenarios.map(readScenario);
   const play = await playerOf(args);
   let [passed, failed] = [0, 0];

@@ -1,11 +1,7 @@
-import {
-  changedFilesOption,
-  defineCommand,
-  formatOption,
-  rangeOptions,
-  requiredConsumer,
-  storeOptions,
-} from '../common/options.js';
+import { listFlag, requiredFlag, textFlag } from '../../formats/flags.js';
+import { changedFilesOption } from '../../sources/files/connector.js';
+import { defineCommand, formatOption, rangeOptions, storeOptions } from '../common/options.js';
+import type { ArgsOf } from '../common/options.js';
 
 export const repairCommand = defineCommand({
   command: 'repair',
@@ -14,20 +10,11 @@ export const repairCommand = defineCommand({
     yargs
       .options({
         ...storeOptions,
-        ...requiredConsumer('The consumer to repair'),
+        consumer: requiredFlag('The consumer to repair'),
         rejected: { type: 'boolean', describe: 'Also take rejected input that now parses' },
-        input: {
-          type: 'string',
-          array: true,
-          requiresArg: true,
-          describe: 'Also take the events of these files',
-        },
+        input: { ...listFlag('Also take the events of these files'), requiresArg: true },
         ...changedFilesOption,
-        contract: {
-          type: 'string',
-          requiresArg: true,
-          describe: 'A mended contract, for reading --rejected and --input',
-        },
+        contract: textFlag('A mended contract, for reading --rejected and --input'),
         'dry-run': { type: 'boolean', describe: 'Show the differences and write nothing' },
         ...rangeOptions,
         ...formatOption,
@@ -41,30 +28,6 @@ export const repairCommand = defineCommand({
       )
       .example('$0 repair --consumer billing --dry-run', '')
       .example('$0 repair --consumer billing --input history.csv', ''),
-  async handler(args) {
-    const { repair } = await import('../../tools/repair/repair.js');
-    const { RunError } = await import('../../contract/errors.js');
-    const { inputFlag } = await import('../common/input-flag.js');
-    const { withStore } = await import('../common/open-store.js');
-    const { readContract } = await import('../common/read-contract.js');
-    const { printRepair, refusalText } = await import('./print.js');
-    const { rangeOf } = await import('../common/time-flags.js');
-    const { consumer, rejected, dryRun } = args;
-    const contract = args.contract === undefined ? undefined : readContract(args.contract);
-    const options = {
-      consumer,
-      rejected,
-      dryRun,
-      contract,
-      input: inputFlag(args),
-      ...rangeOf(args),
-    };
-    const report = await withStore(
-      args,
-      (store) => repair(store, options),
-      dryRun ? 'read' : 'write',
-    );
-    await printRepair(report, args.format);
-    if (!report.ok) throw new RunError(refusalText(report));
-  },
 });
+
+export type RepairArgs = ArgsOf<typeof repairCommand>;

@@ -1,6 +1,8 @@
+import { partColumnsAmong } from '../../model/measures/measures.js';
 import { plural } from '../../model/text.js';
 import { formatTime } from '../../model/time/time-text.js';
-import type { Columns, Row } from '../../store/relation.js';
+import { PANE_COLUMNS } from '../../store/panes.js';
+import { pick, type Columns, type Row } from '../../store/relation.js';
 import type { RepairReport } from '../../tools/repair/repair.js';
 import type { Section } from '../../tools/report.js';
 import type { Format } from '../common/options.js';
@@ -9,11 +11,7 @@ import { printReport } from '../common/report-json.js';
 import { note } from '../common/terminal.js';
 
 const CHANGE_COLUMNS: Columns = {
-  key: 'STRING',
-  window_start: 'TIMESTAMP',
-  window_end: 'TIMESTAMP',
-  run_id: 'STRING',
-  version: 'INT64',
+  ...pick(PANE_COLUMNS, ['key', 'window_start', 'window_end', 'run_id', 'version']),
   events_added: 'INT64',
   events_removed: 'INT64',
   closes_partial: 'BOOL',
@@ -22,8 +20,8 @@ const CHANGE_COLUMNS: Columns = {
 export async function printRepair(report: RepairReport, format: Format): Promise<void> {
   if (format === 'json') return printReport(report);
   if (format !== 'table' || report.changes.length > 0) await printRows([section(report)], format);
-  if (format === 'table') await printLines(summaryLines(report));
-  else summaryLines(report).forEach(note);
+  if (format === 'table') await printLines(repairSummaryLines(report));
+  else repairSummaryLines(report).forEach(note);
 }
 
 export function refusalText({ refused }: RepairReport): string {
@@ -45,10 +43,8 @@ function section({ changes }: RepairReport): Section {
     };
   });
   const rare = ['events_removed', 'closes_partial'].filter((name) => rows.some((row) => row[name]));
-  const isMean = (name: string) =>
-    totals.includes(`${name}_sum`) && totals.includes(`${name}_count`);
-  const partsOfMeans = totals.filter(isMean).flatMap((name) => [`${name}_sum`, `${name}_count`]);
-  const shown = totals.filter((name) => !partsOfMeans.includes(name));
+  const parts = partColumnsAmong(totals);
+  const shown = totals.filter((name) => !parts.includes(name));
   return {
     columns: { ...CHANGE_COLUMNS, ...Object.fromEntries(totals.map((name) => [name, 'NUMERIC?'])) },
     brief: ['key', 'window_start', 'version', 'events_added', ...rare, ...shown],
@@ -56,7 +52,7 @@ function section({ changes }: RepairReport): Section {
   };
 }
 
-export function summaryLines(report: RepairReport): string[] {
+export function repairSummaryLines(report: RepairReport): string[] {
   const { changes, counted, consumer } = report;
   const what = `${plural(changes.length, 'corrected version')} for ${consumer}, adding ${plural(counted, 'event')}`;
   const outcome = report.dry_run

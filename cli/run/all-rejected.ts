@@ -2,7 +2,7 @@ import { RunError } from '../../contract/errors.js';
 import { plural } from '../../model/text.js';
 import type { ConsumerHealth } from '../../pipelines/local/health.js';
 import type { RunObserver } from '../../pipelines/local/run.js';
-import { select, selectAll } from '../../store/select.js';
+import { selectAll, selectPages } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
 import { HEALTH, REJECTED_INPUT } from '../../store/views.js';
 
@@ -49,7 +49,7 @@ async function failure(store: Store, fromMs?: number): Promise<RunError> {
   const { reason, message, written_at } = REJECTED_INPUT.columns;
   const view = { name: REJECTED_INPUT.name, columns: { reason, message, written_at } };
   const reasons = new Map<string, { count: number; example: string }>();
-  for await (const page of select(store, view, { range: { column: 'written_at', fromMs } })) {
+  for await (const page of selectPages(store, view, { range: { column: 'written_at', fromMs } })) {
     for (const row of page) {
       const tally = reasons.get(row.reason) ?? { count: 0, example: row.message };
       reasons.set(row.reason, { ...tally, count: tally.count + 1 });

@@ -1,35 +1,28 @@
 import type { Contract } from '../../contract/contract.js';
-import { RunError, UsageError } from '../../contract/errors.js';
+import { RunError } from '../../contract/errors.js';
+import { connectorOf } from '../../pipelines/connectors.js';
 import { runLocally, type RunObserver, type RunResult } from '../../pipelines/local/run.js';
-import { FileSource } from '../../sources/files/file-source.js';
 import type { Source } from '../../sources/source.js';
 import { LocalStore } from '../../store/sqlite/store.js';
+import { freshOf } from '../common/options.js';
 import { printLines } from '../common/output.js';
 import { readContract } from '../common/read-contract.js';
 import { stopSignal } from '../common/stop-signal.js';
 import { note, warn } from '../common/terminal.js';
 import { RejectionWatch } from './all-rejected.js';
-import { metricsObservers, openSubscription } from './live-run.js';
 import type { RunArgs } from './options.js';
 import { progressObserver } from './progress.js';
 import { shipperFor } from './ship.js';
-import { runWarnings, summaryLines } from './summary.js';
+import { runSummaryLines, runWarnings } from './summary.js';
 
 export async function runDirect(args: RunArgs): Promise<void> {
   const contract = readContract(args.contract);
-  const source = await openSource(args, contract);
+  const source = await connectorOf(args).openLocally(args, contract, { warn, note });
   try {
     await runFrom(source, contract, args);
   } finally {
     await source.close?.();
   }
-}
-
-async function openSource(args: RunArgs, contract: Contract): Promise<Source> {
-  const { input, subscription, abandon, changedFiles } = args;
-  if (subscription !== undefined) return openSubscription(subscription, contract, args);
-  if (input?.length) return new FileSource(input, contract, { abandon, changedFiles, warn });
-  throw new UsageError('Name the events: --input FILE (- is stdin), or --subscription NAME.');
 }
 
 async function runFrom(source: Source, contract: Contract, args: RunArgs): Promise<void> {
@@ -38,7 +31,7 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
   const store = new LocalStore(args.store, 'create');
   const rejections = new RejectionWatch(store);
   const observers: RunObserver[] = [progressObserver(source), rejections, ...metrics];
-  const fresh = args.fresh?.length === 0 || (args.fresh ?? false);
+  const fresh = freshOf(args);
   const shipper = shipperFor(args, contract, { store, fresh, stop });
   if (shipper) observers.push(shipper);
   try {
@@ -58,10 +51,10 @@ async function report({ state, health, failure }: RunResult, args: RunArgs): Pro
       `Nothing changed: ${args.store} has already read this input. --fresh runs it again.`,
     ]);
   }
-  await printLines(summaryLines(health.map(({ row }) => row)));
+  await printLines(runSummaryLines(health.map(({ row }) => row)));
   for (const warning of runWarnings(health)) warn(warning);
   if (failure) {
-    const next = args.input?.includes('-')
+    const next = (args.input as string[] | undefined)?.includes('-')
       ? 'Stdin has no position to resume from: send only the events that have not been received.'
       : 'The same command resumes after it.';
     throw new RunError(
@@ -70,4 +63,13 @@ async function report({ state, health, failure }: RunResult, args: RunArgs): Pro
   }
   if (state === 'stopped')
     note('The open windows are saved, not final. The next run continues them.');
+}
+
+/** An observer if the flags ask for one. It does not keep the process alive. */
+async function metricsObservers({ metricsPort, metricsHost }: RunArgs) {
+  if (metricsPort === undefined) return [];
+  const { MetricsEndpoint } = await import('../../pipelines/local/metrics.js');
+  const endpoint = await MetricsEndpoint.listen(metricsPort, metricsHost);
+  note(`Metrics are at ${endpoint.url}`);
+  return [endpoint];
 }

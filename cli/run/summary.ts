@@ -13,7 +13,7 @@ const MAIN_CAUSE = 0.8;
 type Counts = Pick<HealthRow, 'consumer' | 'received' | (typeof FATES)[number]>;
 
 /** One line for each consumer, as the sum that it is. */
-export function summaryLines(rows: readonly Counts[]): string[] {
+export function runSummaryLines(rows: readonly Counts[]): string[] {
   const terms = ['received', ...FATES] as const;
   const header = terms.map((term, index) => `${['', '= '][index] ?? '+ '}${term}`);
   return tableLines(

@@ -1,19 +1,42 @@
-import { UsageError } from '../../contract/errors.js';
+import { durationFlag, textFlag } from '../../formats/flags.js';
+import { REPORTS } from '../../tools/show/reports.js';
 import { defineCommand, formatOption, rangeOptions, storeOptions } from '../common/options.js';
-import { checkOptions, requireHealth } from './health-check.js';
+import type { ArgsOf } from '../common/options.js';
 
-const REPORTS = [
-  'results',
-  'panes',
-  'late',
-  'rejected',
-  'alerts',
-  'alert-versions',
-  'corrections',
-  'ledger',
-  'partitions',
-  'health',
-] as const;
+function percentage(flag: string, what: string) {
+  return {
+    type: 'string',
+    implies: 'check',
+    coerce(text: string) {
+      const value = Number.parseFloat(text);
+      if (/^[\d.]+%?$/.test(text) && value <= 100) return value;
+      throw new Error(`--${flag} takes a percentage from 0 to 100, such as 0.5%.`);
+    },
+    describe: `--check fails above this percentage of ${what} events`,
+    defaultDescription: '1%',
+  } as const;
+}
+
+const checkOptions = {
+  check: {
+    type: 'boolean',
+    describe: 'With health: exit 1 if output has stalled or a limit is passed',
+  },
+  'max-rejected': percentage('max-rejected', 'rejected'),
+  'max-too-late': percentage('max-too-late', 'dropped or diverted'),
+  over: {
+    ...durationFlag('over', 'The percentages are of this last stretch of the run', '1h'),
+    implies: 'check',
+  },
+  'stalled-after': {
+    ...durationFlag(
+      'stalled-after',
+      '--check fails when the run or its watermark has stood still for this long',
+      '15m',
+    ),
+    implies: 'check',
+  },
+} as const;
 
 export const showCommand = defineCommand({
   command: 'show <what>',
@@ -23,7 +46,7 @@ export const showCommand = defineCommand({
       .positional('what', { choices: REPORTS, demandOption: true })
       .options({
         ...storeOptions,
-        consumer: { type: 'string', requiresArg: true, describe: 'Only this consumer' },
+        consumer: textFlag('Only this consumer'),
         key: { type: 'string', describe: 'Only this key' },
         after: {
           type: 'string',
@@ -38,19 +61,6 @@ export const showCommand = defineCommand({
           after === undefined || what === 'corrections' || '--after goes with show corrections.',
       )
       .example('$0 show results --consumer billing --format csv', ''),
-  async handler(args) {
-    if (args.check && args.what !== 'health')
-      throw new UsageError('--check goes with show health.');
-    const { show } = await import('../../tools/show/show.js');
-    const { hintAtKey } = await import('../common/key-hint.js');
-    const { withStore } = await import('../common/open-store.js');
-    const { printRows } = await import('../common/output.js');
-    const { rangeOf } = await import('../common/time-flags.js');
-    const filter = { consumer: args.consumer, key: args.key, after: args.after, ...rangeOf(args) };
-    await withStore(args, async (store) => {
-      await hintAtKey(store, args);
-      await printRows(await show(store, args.what, filter), args.format);
-      if (args.check) await requireHealth(store, args);
-    });
-  },
 });
+
+export type ShowArgs = ArgsOf<typeof showCommand>;

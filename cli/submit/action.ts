@@ -5,16 +5,18 @@ import { consoleUrl, DataflowApi, isLoopback } from '../../runners/dataflow/api.
 import { checkSettings, type JobSettings } from '../../runners/dataflow/options.js';
 import { proto } from '../../runners/sdk.js';
 import { parseName } from '../../sources/pubsub/connection.js';
+import { PUBSUB } from '../../sources/pubsub/connector.js';
 import { parseDataset } from '../../store/bigquery/dataset.js';
 import { BigQueryStore } from '../../store/bigquery/store.js';
 import { newIdentity } from '../../store/identity.js';
+import { freshOf } from '../common/options.js';
 import { printJson, printLines } from '../common/output.js';
 import { readContract } from '../common/read-contract.js';
 import { inert, note } from '../common/terminal.js';
 import type { SubmitArgs } from './options.js';
 
-export async function submit(args: SubmitArgs): Promise<void> {
-  const submission = submissionOf(args);
+export async function action(args: SubmitArgs): Promise<void> {
+  const submission = await submissionOf(args);
   const { contract, dataset, settings } = submission;
   const choice = {
     timestampAttribute: args.timestampAttribute,
@@ -45,25 +47,25 @@ export async function submit(args: SubmitArgs): Promise<void> {
   await printLines([`${what} as the job ${jobId}.`, url].map(inert));
 }
 
-function submissionOf(args: SubmitArgs): Submission {
+async function submissionOf(args: SubmitArgs): Promise<Submission> {
   if (args.update && args.fresh) {
     throw new UsageError(
       '--update keeps the totals that --fresh would leave behind. Stop the job with `latemark drain`, then submit with --fresh.',
     );
   }
-  const { project = args.project, name } = parseName('subscription', args.subscription);
-  const subscription = `projects/${project}/subscriptions/${name}`;
   return {
+    input: await PUBSUB.portableRead(args),
     contract: readContract(args.contract),
-    read: { subscription, timestampAttribute: args.timestampAttribute },
     dataset: parseDataset(args.bigquery, args.bigqueryEndpoint),
-    settings: settingsOf(args, name),
-    fresh: args.fresh?.length === 0 || (args.fresh ?? false),
+    settings: settingsOf(args),
+    fresh: freshOf(args),
   };
 }
 
-function settingsOf(args: SubmitArgs, subscriptionName: string): JobSettings {
-  const words = subscriptionName.toLowerCase().match(/[a-z0-9]+/g)!;
+function settingsOf(args: SubmitArgs): JobSettings {
+  const words = parseName('subscription', args.subscription)
+    .name.toLowerCase()
+    .match(/[a-z0-9]+/g)!;
   return {
     ...args,
     endpoint: args.dataflowEndpoint,

@@ -11,27 +11,15 @@ import { ledgerFeed } from '../../tools/tune/ledger-feed.js';
 import type { Feed } from '../../tools/tune/replay.js';
 import { tune, type TuneReport } from '../../tools/tune/tune.js';
 import { withStore } from '../common/open-store.js';
-import type { Format, StoreArgs } from '../common/options.js';
 import { printJson, printLines, printRows } from '../common/output.js';
 import { pickConsumer } from '../common/pick-consumer.js';
 import { readContract } from '../common/read-contract.js';
 import { warn } from '../common/terminal.js';
 import { rangeOf } from '../common/time-flags.js';
+import type { TuneArgs } from './options.js';
 import { frontierRows, tuneLines } from './print.js';
 
-interface TuneArgs extends StoreArgs {
-  contract?: string;
-  input?: string[];
-  consumer?: string;
-  delays?: number[];
-  latenesses?: number[];
-  target?: number;
-  from?: string;
-  to?: string;
-  format: Format;
-}
-
-export async function runTune(args: TuneArgs): Promise<void> {
+export async function action(args: TuneArgs): Promise<void> {
   const contract = args.contract === undefined ? undefined : readContract(args.contract);
   const report = await (args.input
     ? tuneFiles(contract, args.input, args)
@@ -77,7 +65,8 @@ async function tuneLedger(contract: Contract | undefined, store: Store, args: Tu
   const catalog = await readCatalog(store);
   const all = contract?.consumers ?? catalog.consumers.map((stored) => stored.consumer);
   const consumer = pickConsumer(all, args.consumer);
-  const { consumer: recorded, lineageId, runs } = consumersNamed(catalog, consumer.name)[0]!;
+  const lineage = consumersNamed(catalog, consumer.name)[0]!;
+  const { consumer: recorded, runs } = lineage;
   if (!runs.some((run) => run.contract.ledger)) {
     throw new UsageError(
       `${store.label} was written with ledger: false. Give the events with --input.`,
@@ -90,5 +79,5 @@ async function tuneLedger(contract: Contract | undefined, store: Store, args: Tu
       `The ledger recorded ${consumer.name} with another key, filter or events section. Give the events with --input.`,
     );
   }
-  return tuneWith(consumer, ledgerFeed(store, consumer.name, lineageId), args);
+  return tuneWith(consumer, ledgerFeed(store, lineage), args);
 }

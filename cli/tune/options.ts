@@ -1,11 +1,12 @@
+import { listFlag, textFlag } from '../../formats/flags.js';
 import { durationProblem, parseDuration } from '../../model/time/duration.js';
-import { defineCommand, formatOption, storeOptions } from '../common/options.js';
+import { defineCommand, formatOption, storeOptions, type ArgsOf } from '../common/options.js';
 
 const MAX_VALUES = 100;
 
 /** A list with commas. The flag may also be repeated. */
-function durations(flag: string) {
-  return (given: string | string[]) => {
+function durations(flag: string, describe: string, defaultDescription: string) {
+  const coerce = (given: string | string[]) => {
     const texts = [given].flat().flatMap((list) => list.split(','));
     if (texts.length > MAX_VALUES) throw new Error(`--${flag} takes ${MAX_VALUES} values at most.`);
     return texts.map((text) => {
@@ -14,6 +15,7 @@ function durations(flag: string) {
       return parseDuration(text.trim())!;
     });
   };
+  return textFlag(describe, { coerce, defaultDescription });
 }
 
 function percentage(text: string): number {
@@ -29,39 +31,25 @@ export const tuneCommand = defineCommand({
     yargs
       .positional('contract', { type: 'string', describe: "Default: the store's own" })
       .options({
-        input: {
-          type: 'string',
-          array: true,
-          describe: "Files of events, in order. Default: the store's ledger",
-        },
+        input: listFlag("Files of events, in order. Default: the store's ledger"),
         ...storeOptions,
-        consumer: { type: 'string', requiresArg: true, describe: 'Needed if there are several' },
-        delays: {
-          type: 'string',
-          requiresArg: true,
-          coerce: durations('delays'),
-          describe: 'Delays to try, as 0,30s,2m',
-          defaultDescription: 'chosen from the events',
-        },
-        latenesses: {
-          type: 'string',
-          requiresArg: true,
-          coerce: durations('latenesses'),
-          describe: 'Allowed latenesses to try with each delay',
-          defaultDescription: "the consumer's own",
-        },
-        target: {
-          type: 'string',
-          requiresArg: true,
+        consumer: textFlag('Needed if there are several'),
+        delays: durations('delays', 'Delays to try, as 0,30s,2m', 'chosen from the events'),
+        latenesses: durations(
+          'latenesses',
+          'Allowed latenesses to try with each delay',
+          "the consumer's own",
+        ),
+        target: textFlag('The percentage of events that must not be too late', {
           coerce: percentage,
-          describe: 'The percentage of events that must not be too late',
           defaultDescription: '99.9',
-        },
-        from: { type: 'string', requiresArg: true, describe: 'Events at or after this time' },
-        to: { type: 'string', requiresArg: true, describe: 'Events before this time' },
+        }),
+        from: textFlag('Events at or after this time'),
+        to: textFlag('Events before this time'),
         ...formatOption,
       })
       .example('$0 tune contract.yaml --input monday.jsonl --consumer billing', '')
       .example('$0 tune --consumer billing --delays 0,1m,5m --latenesses 0,10m', ''),
-  handler: async (args) => (await import('./action.js')).runTune(args),
 });
+
+export type TuneArgs = ArgsOf<typeof tuneCommand>;

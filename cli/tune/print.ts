@@ -41,23 +41,14 @@ export function frontierRows({ frontier, current, recommendation }: TuneReport):
 export function tuneLines(report: TuneReport): string[] {
   const { frontier, current } = report;
   const points = [...frontier.filter((point) => !isSame(point, current)), current].sort(inOrder);
-  const parts = [
-    delayLines(report),
-    frontierLines(report, points),
-    curve(report, points),
-    advice(report),
-  ];
-  return parts
+  return [delayLines(report), frontierLines(report, points), curve(report, points), advice(report)]
     .filter((part) => part.length > 0)
     .flatMap((part, at) => (at > 0 ? ['', ...part] : part));
 }
 
 function delayLines({ consumer, events, partitions, ...report }: TuneReport): string[] {
-  const row = (name: string, count: number, percentiles: Percentiles) => [
-    name,
-    countText(count),
-    ...Object.values(percentiles).map(roughDuration),
-  ];
+  const row = (name: string, count: number, percentiles: Percentiles) =>
+    [name, countText(count)].concat(Object.values(percentiles).map(roughDuration));
   const shown = partitions.length > 1 ? partitions.slice(0, SHOWN_PARTITIONS) : [];
   const rows = shown.map((one) => row(one.partition || '""', one.events, one.delay_percentiles_ms));
   const hidden = partitions.length - SHOWN_PARTITIONS;
@@ -88,18 +79,9 @@ function cellsOf(point: Point, events: number): Record<string, string> {
   const latency = roughDuration(point.mean_latency_ms);
   const state = countText(point.peak_open_windows);
   if ('alerts' in point) {
-    const [alerts, wrong, retracted] = [point.alerts, point.false_alerts, point.retracted].map(
-      countText,
-    ) as [string, string, string];
-    return {
-      ...setting,
-      alerts,
-      false: wrong,
-      retracted,
-      ...lost,
-      staleness: latency,
-      keys: state,
-    };
+    const [alerts, retracted] = [countText(point.alerts), countText(point.retracted)];
+    const raised = { alerts, false: countText(point.false_alerts), retracted };
+    return { ...setting, ...raised, ...lost, staleness: latency, keys: state };
   }
   const answers = {
     'first pane': percentText(point.first_pane_completeness),
@@ -144,19 +126,12 @@ function curve({ kind, events, current, recommendation }: TuneReport, points: Po
     dotsOf((point) => isSame(point, recommendation), 'R'),
     dotsOf((point) => isSame(point, current), 'C'),
   ];
-  if (kind === 'absence') {
-    return curveLines(
-      lines,
-      { title: 'mean staleness', label: roughDuration },
-      { title: 'False alerts', label: countText },
-    );
-  }
-  const title = losesEvents ? 'Events too late' : 'Events missing from the first pane';
-  return curveLines(
-    lines,
-    { title: 'mean latency of the first answer', label: roughDuration },
-    { title, label: percentText },
-  );
+  const missed = losesEvents ? 'Events too late' : 'Events missing from the first pane';
+  const { x, y, label } = {
+    window: { x: 'mean latency of the first answer', y: missed, label: percentText },
+    absence: { x: 'mean staleness', y: 'False alerts', label: countText },
+  }[kind];
+  return curveLines(lines, { title: x, label: roughDuration }, { title: y, label });
 }
 
 function advice({ consumer, target, events, current, recommendation }: TuneReport): string[] {

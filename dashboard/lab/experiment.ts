@@ -1,9 +1,10 @@
+import { ascending } from '../../model/sorted.js';
 import { Distribution } from '../../tools/tune/distribution.js';
 import { ROUND_DURATIONS, roundAtLeast } from '../../tools/tune/round-durations.js';
 import { startSweep, traceSetting, type Judged } from '../../tools/tune/sweep.js';
 import type { WindowPoint } from '../../tools/tune/window-sweep.js';
 import type { Lab, LabFate, LabSetting } from '../queries/answers.js';
-import type { Sample } from './sample.js';
+import type { LabSample } from './sample.js';
 
 const STOPS = 14;
 const [MIN_DRAWN, MAX_DRAWN] = [200, 2500];
@@ -11,7 +12,7 @@ const [MIN_DRAWN, MAX_DRAWN] = [200, 2500];
 export type LabRequest = Partial<LabSetting> & { part?: number };
 
 /** Replays the sample with `tune`'s engine, under the chosen setting and under every delay. */
-export function experiment({ consumer, events, isWhole }: Sample, request: LabRequest): Lab {
+export function experiment({ consumer, events, isWhole }: LabSample, request: LabRequest): Lab {
   const own = {
     delay: consumer.watermark.delayMs,
     lateness: consumer.allowedLatenessMs,
@@ -19,7 +20,7 @@ export function experiment({ consumer, events, isWhole }: Sample, request: LabRe
   };
   const { delay = own.delay, lateness = own.lateness, window = own.window } = request;
   const tried = window === own.window ? consumer : { ...consumer, window: { sizeMs: window } };
-  const { judged } = traceSetting(tried, { delayMs: delay, allowedLatenessMs: lateness }, events);
+  const judged = traceSetting(tried, { delayMs: delay, allowedLatenessMs: lateness }, events);
 
   const delays = new Distribution();
   for (const { clockMs, event } of judged) delays.add(clockMs - event.timeMs);
@@ -40,7 +41,7 @@ export function experiment({ consumer, events, isWhole }: Sample, request: LabRe
     setting: { delay, lateness, window },
     own,
     stops,
-    // The sweep's point, because its longer settings recognise more copies than the trace can.
+
     point: frontier[stops.delay.indexOf(delay)]!,
     frontier,
     stretch: stretchOf(judged, delays.percentile(99) ?? 0, request.part),
@@ -80,8 +81,4 @@ function fateOf({ outcome, route }: Judged): LabFate {
 
 function stopsUpTo(longestMs: number): number[] {
   return ROUND_DURATIONS.filter((round) => round <= roundAtLeast(longestMs)).slice(-STOPS);
-}
-
-function ascending(values: number[]): number[] {
-  return [...new Set(values)].sort((a, b) => a - b);
 }

@@ -1,11 +1,11 @@
-import { isWindowed, type WindowConsumer } from '../../contract/contract.js';
+import { hasResults, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { parseContract } from '../../contract/parse.js';
 import { generate, type StreamName } from '../../sources/generate.js';
 import { eventOfEntry } from '../../tools/tune/ledger-feed.js';
 import type { TuneEvent } from '../../tools/tune/replay.js';
 import { findRange } from '../queries/range.js';
-import { hasSmallLedger, SMALL_LEDGER_EVENTS, type Reading } from '../queries/scope.js';
+import { hasSmallLedger, SMALL_LEDGER_EVENTS, type ConsumerScope } from '../queries/scope.js';
 
 const GENERATED_EVENTS = 5000;
 
@@ -16,18 +16,18 @@ const GENERATED_RULES: Record<StreamName, object> = {
 };
 
 /** Events in order of arrival, and the consumer whose rules the sliders start from. */
-export interface Sample {
+export interface LabSample {
   consumer: WindowConsumer;
   events: TuneEvent[];
   isWhole: boolean;
 }
 
-export function generatedSample(stream: StreamName): Sample {
+export function generatedSample(stream: StreamName): LabSample {
   const written = {
     events: { time: 'event_time' },
     consumers: { [stream]: GENERATED_RULES[stream] },
   };
-  const [consumer] = parseContract(JSON.stringify(written)).consumers.filter(isWindowed);
+  const [consumer] = parseContract(JSON.stringify(written)).consumers.filter(hasResults);
   const events = [...generate({ stream, events: GENERATED_EVENTS, seed: 1 })].map((event) => ({
     timeMs: Date.parse(event.event_time),
     arrivalMs: Date.parse(event.arrival_time),
@@ -39,13 +39,13 @@ export function generatedSample(stream: StreamName): Sample {
 }
 
 /** The whole of a small local ledger; otherwise, events of the newest windows. */
-export async function ledgerSample(reading: Reading): Promise<Sample> {
-  const { store, consumer, lineageId } = reading;
-  if (!isWindowed(consumer)) {
+export async function ledgerSample(scope: ConsumerScope): Promise<LabSample> {
+  const { store, consumer, lineageId } = scope;
+  if (!hasResults(consumer)) {
     throw new UsageError(`${consumer.name} has no windows. Tune it with latemark tune.`);
   }
-  const isWhole = await hasSmallLedger(reading);
-  const range = isWhole ? undefined : await findRange(reading, consumer, {});
+  const isWhole = await hasSmallLedger(scope);
+  const range = isWhole ? undefined : await findRange(scope, consumer, {});
   const events: TuneEvent[] = [];
   const filter = { consumer: consumer.name, lineageId, fromMs: range?.firstMs };
   for await (const entries of isWhole || range ? store.ledger(filter) : []) {

@@ -16,17 +16,14 @@ export function alertsPanel(listing: Listing<Alert>): Child {
       { title: 'State', cell: ({ state }) => tag(state, toneOf(state)) },
       { title: 'Last seen (UTC)', cell: ({ last_seen }) => dateTime(last_seen) },
       { title: 'Due (UTC)', cell: ({ due }) => dateTime(due) },
-      {
-        title: 'History',
-        cell: (alert) =>
-          h(
-            'ol',
-            { class: 'history' },
-            alert.history.map((one) => step(alert, one)),
-          ),
-      },
+      { title: 'History', cell: history },
     ],
   });
+}
+
+function history(alert: Alert): Child {
+  const steps = alert.history.map((one) => step(alert, one));
+  return h('ol', { class: 'history' }, steps);
 }
 
 function toneOf(state: string) {

@@ -9,6 +9,7 @@ export interface Plot {
   data: uPlot.AlignedData;
 }
 
+export const HIDDEN = { show: false };
 const FONT = 'system-ui, sans-serif';
 
 /** A uPlot that follows its element's size and the theme, and is rebuilt when its data changes. */
@@ -35,13 +36,7 @@ export class Chart {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!this.build || width === 0) return;
     const { options, data } = this.build();
-    const shared = {
-      width,
-      height,
-      ms: 1,
-      legend: { show: false },
-      cursor: { show: false },
-    } as const;
+    const shared = { width, height, ms: 1, legend: HIDDEN, cursor: HIDDEN } as const;
     this.plot?.destroy();
     this.plot = new uPlot({ ...shared, ...options }, data, this.element);
   }

@@ -17,6 +17,10 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+export function div(className: string, ...children: Child[]): HTMLElement {
+  return h('div', { class: className }, children);
+}
+
 function flatten(child: Child): (Node | string)[] {
   if (Array.isArray(child)) return child.flatMap(flatten);
   return child ? [child] : [];

@@ -108,11 +108,8 @@ export function fatesPanel(now: Figures): Child {
 export function consumersPanel(consumers: Figures[]): Child {
   const link = ({ consumer }: Figures) =>
     h('a', { href: addressOf('health', { consumer }), 'data-id': `link ${consumer}` }, consumer);
-  const number = (title: string, cell: (row: Figures) => string) => ({
-    title,
-    cell,
-    isNumber: true,
-  });
+  type Cell = (row: Figures) => string;
+  const number = (title: string, cell: Cell) => ({ title, cell, isNumber: true });
   const columns = [
     { title: 'Consumer', cell: link },
     number('Watermark lag', (row) => duration(row.watermark_lag_ms)),

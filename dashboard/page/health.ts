@@ -1,6 +1,6 @@
 import type { Health } from '../queries/answers.js';
-import { Chart, durationAxis, inZone, numberAxis, timeAxis, type Plot } from './chart.js';
-import { h, Region } from './dom.js';
+import { Chart, durationAxis, HIDDEN, inZone, numberAxis, timeAxis, type Plot } from './chart.js';
+import { div, Region } from './dom.js';
 import {
   consumersPanel,
   fatesPanel,
@@ -13,19 +13,18 @@ import { colour } from './theme.js';
 import { card, heading, note } from './widgets.js';
 
 export function healthPage(): Page {
-  const figures = new Region(h('div', { class: 'figures' }));
+  const figures = new Region(div('figures'));
   const [partitions, fates, all] = [new Region(card()), new Region(card()), new Region(card())];
   const lag = new Chart('short', 'Watermark lag over time');
   const state = new Chart('short', 'Open windows over time');
-  const trends = h(
-    'div',
-    { class: 'pair' },
+  const trends = div(
+    'pair',
     card(heading('Watermark lag', note('by the run’s clock, UTC')), lag.element),
     card(heading('Open windows', note('by the run’s clock, UTC')), state.element),
   );
-  const tables = h('div', { class: 'pair wide-first' }, partitions.element, fates.element);
+  const tables = div('pair wide-first', partitions.element, fates.element);
   return {
-    element: h('div', { class: 'stack' }, figures.element, tables, trends, all.element),
+    element: div('stack', figures.element, tables, trends, all.element),
     async update({ definition }, get) {
       const { consumers, history, partitions: listed } = await get<Health>('health');
       const now = consumers.find(({ consumer }) => consumer === definition.name);
@@ -44,12 +43,7 @@ export function healthPage(): Page {
 }
 
 function trend(history: Health['history'], name: 'watermark_lag_ms' | 'open_windows'): Plot {
-  const line = {
-    stroke: colour('final'),
-    fill: colour('chosen'),
-    width: 2,
-    points: { show: false },
-  };
+  const line = { stroke: colour('final'), fill: colour('chosen'), width: 2, points: HIDDEN };
   return {
     data: [history.map(({ clock }) => clock), history.map((sample) => sample[name])],
     options: {

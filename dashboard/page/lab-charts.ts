@@ -1,6 +1,7 @@
 import uPlot from 'uplot';
 import type { Lab, LabFate, LabPoint } from '../queries/answers.js';
-import { axis, durationAxis, inZone, overlay, timeAxis, type Area, type Plot } from './chart.js';
+import { axis, durationAxis, HIDDEN, inZone, overlay, timeAxis } from './chart.js';
+import type { Area, Plot } from './chart.js';
 import { h, type Child } from './dom.js';
 import { count, duration, percent } from './format.js';
 import { colour } from './theme.js';
@@ -13,8 +14,6 @@ const FATES: Record<LabFate, { name: string; mark: string; tone: string; size: n
   too_late: { name: 'too late', mark: '✕', tone: 'bad', size: 12 },
 };
 
-const NO_POINTS = { show: false };
-
 /** The watermark is uPlot's series. The events are drawn over it, because they share x values. */
 export function eventsPlot({ stretch: { events }, setting, hasArrivals }: Lab): Plot {
   const watermarks = new Map(events.map(([clockMs, , watermarkMs]) => [clockMs, watermarkMs]));
@@ -26,7 +25,7 @@ export function eventsPlot({ stretch: { events }, setting, hasArrivals }: Lab): 
   const spanMs = Math.max(lastMs - firstMs, 1000);
   // An event from long ago is drawn on the bottom edge, and does not flatten the rest.
   const lowMs = Math.max(Math.min(...times), firstMs - 2 * spanMs) - spanMs / 30;
-  const line = { paths: uPlot.paths.stepped!({ align: 1 }), points: NO_POINTS };
+  const line = { paths: uPlot.paths.stepped!({ align: 1 }), points: HIDDEN };
   const drawEvents = (pen: CanvasRenderingContext2D, { x, y, height }: Area) => {
     pen.textAlign = 'center';
     for (const [fate, { mark, tone, size }] of Object.entries(FATES)) {
@@ -83,10 +82,8 @@ export function frontierPlot({ frontier, point, events, own }: Lab): Plot {
     };
     pen.fillStyle = pen.strokeStyle = colour('text');
     pen.lineWidth = 1.5;
-    circle(
-      points.find(({ delay_ms }) => delay_ms === own.delay)!,
-      9,
-    );
+    const contract = points.find(({ delay_ms }) => delay_ms === own.delay)!;
+    circle(contract, 9);
     pen.stroke();
     circle(point, 5.5);
     pen.fill();
@@ -103,7 +100,7 @@ export function frontierPlot({ frontier, point, events, own }: Lab): Plot {
       series: [
         {},
         { stroke: colour('revisable'), width: 2, points: dots },
-        { stroke: colour('bad'), width: 1.5, dash: [5, 4], points: NO_POINTS },
+        { stroke: colour('bad'), width: 1.5, dash: [5, 4], points: HIDDEN },
       ],
       scales: {
         x: { time: false, range: (_, min, max) => [Math.min(min, 0), Math.max(max * 1.04, 1000)] },
@@ -119,12 +116,8 @@ export function frontierPlot({ frontier, point, events, own }: Lab): Plot {
 }
 
 export function frontierLegend(): Child {
-  const entries = [
-    entry('━', 'revisable', 'missed at first'),
-    entry('╌', 'bad', 'too late'),
-    entry('○', 'text', 'contract'),
-  ];
-  return h('ul', { class: 'legend' }, entries);
+  const lines = [entry('━', 'revisable', 'missed at first'), entry('╌', 'bad', 'too late')];
+  return h('ul', { class: 'legend' }, lines, entry('○', 'text', 'contract'));
 }
 
 function entry(mark: string, tone: string, ...text: Child[]): HTMLElement {

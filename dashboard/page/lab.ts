@@ -2,7 +2,7 @@ import { formatDuration } from '../../model/time/duration.js';
 import type { ConsumerSummary, Lab, LabSetting } from '../queries/answers.js';
 import { choose, param } from './address.js';
 import { Chart } from './chart.js';
-import { h, Region, type Child } from './dom.js';
+import { div, h, Region, type Child } from './dom.js';
 import { count, duration, percent, plural } from './format.js';
 import { eventsLegend, eventsPlot, frontierLegend, frontierPlot } from './lab-charts.js';
 import type { Page } from './page.js';
@@ -35,9 +35,8 @@ export function labPage(): Page<ConsumerSummary | undefined> {
   const [about, legend] = [new Region(), new Region()];
   const lines = new Region(h('pre', { 'aria-label': 'For the contract' }));
   const figures = new Region(h('div', { class: 'figures', 'aria-live': 'polite' }));
-  const body = h(
-    'div',
-    { class: 'stack' },
+  const body = div(
+    'stack',
     h(
       'section',
       { class: 'card sliders' },
@@ -45,19 +44,18 @@ export function labPage(): Page<ConsumerSummary | undefined> {
       lines.element,
     ),
     figures.element,
-    h(
-      'div',
-      { class: 'pair wide-first' },
+    div(
+      'pair wide-first',
       card(heading('Each event’s fate', parts.element), events.element, legend.element),
       card(heading('Latency against error'), frontier.element, frontierLegend()),
     ),
   );
   const spacer = h('span', { class: 'spacer' });
-  const controls = h('div', { class: 'controls' }, sources.element, about.element, spacer, reset);
+  const controls = div('controls', sources.element, about.element, spacer, reset);
   let shown = { signature: '', source: '', atMs: 0 };
 
   return {
-    element: h('div', { class: 'stack' }, controls, body),
+    element: div('stack', controls, body),
     async update(summary, get) {
       const options = STREAMS.map((name): [string, string] => [name, `Generated: ${name}`]);
       const consumer = summary?.definition;

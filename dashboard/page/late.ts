@@ -2,7 +2,7 @@ import type { Consumer } from '../../contract/contract.js';
 import type { Alert, LateEvent, Listing, RejectedInput } from '../queries/answers.js';
 import { choose, param } from './address.js';
 import { alertsPanel } from './alerts.js';
-import { h, Region, type Child } from './dom.js';
+import { div, h, Region, type Child } from './dom.js';
 import { dateTime, duration, visible } from './format.js';
 import { listingPanel, PAGE_ROWS, payloadCell } from './listing.js';
 import type { Page } from './page.js';
@@ -29,10 +29,10 @@ export function latePage(): Page {
   });
   const period = new Picker('Stored', (days) => choose({ days }));
   const [late, rejected, alerts] = [new Region(card()), new Region(card()), new Region(card())];
-  const panels = new Region(h('div', { class: 'stack' }));
-  const controls = h('div', { class: 'controls' }, field('Search', search), period.element);
+  const panels = new Region(div('stack'));
+  const controls = div('controls', field('Search', search), period.element);
   return {
-    element: h('div', { class: 'stack' }, controls, panels.element),
+    element: div('stack', controls, panels.element),
     async update({ definition: consumer }, get) {
       const request = {
         search: param('search') ?? '',
@@ -88,11 +88,8 @@ function latePanel(consumer: Consumer, listing: Listing<LateEvent>): Child {
 
 function arrival({ event_time: timeMs, arrival_time: arrivalMs }: LateEvent): Child {
   if (timeMs === null || arrivalMs === null) return dateTime(arrivalMs);
-  return h(
-    'span',
-    { title: `${dateTime(arrivalMs)} UTC` },
-    `${duration(arrivalMs - timeMs)} later`,
-  );
+  const title = `${dateTime(arrivalMs)} UTC`;
+  return h('span', { title }, `${duration(arrivalMs - timeMs)} later`);
 }
 
 function rejectedPanel(listing: Listing<RejectedInput>): Child {
@@ -106,7 +103,7 @@ function rejectedPanel(listing: Listing<RejectedInput>): Child {
     columns: [
       { title: 'Position', cell: place },
       { title: 'Reason', cell: ({ reason }) => tag(reason, 'bad') },
-      { title: 'Message', cell: ({ message }) => h('div', { class: 'prose' }, visible(message)) },
+      { title: 'Message', cell: ({ message }) => div('prose', visible(message)) },
       { title: 'Payload', cell: payloadCell },
     ],
   });

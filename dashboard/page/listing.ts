@@ -1,4 +1,4 @@
-import type { Listing } from '../queries/answers.js';
+import type { LateEvent, Listing } from '../queries/answers.js';
 import { choose, param } from './address.js';
 import { h, type Child } from './dom.js';
 import { count, visible } from './format.js';
@@ -33,13 +33,7 @@ export function listingPanel<Row>({ title, about, whenNone, listing, columns }: 
   ];
 }
 
-export function payloadCell({
-  input_id: id,
-  payload,
-}: {
-  input_id: string;
-  payload: string | null;
-}) {
+export function payloadCell({ input_id: id, payload }: Pick<LateEvent, 'input_id' | 'payload'>) {
   if (payload === null) return note('Not kept');
   const summary = h('summary', { 'data-id': `summary ${id}` }, h('code', {}, visible(payload)));
   return h('details', { class: 'payload', 'data-id': id }, summary);

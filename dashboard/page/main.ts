@@ -1,6 +1,6 @@
 import type { ConsumerSummary, Overview } from '../queries/answers.js';
 import { addressOf, currentPage, param } from './address.js';
-import { h, Region } from './dom.js';
+import { div, h, Region } from './dom.js';
 import { duration } from './format.js';
 import { healthPage } from './health.js';
 import { labPage } from './lab.js';
@@ -19,12 +19,8 @@ const PAGES = new Map<string, { title: string; page: Page }>([
 ]);
 
 const region = (id: string) => new Region(document.getElementById(id)!);
-const [tabs, run, problem, main] = [
-  region('tabs'),
-  region('run'),
-  region('problem'),
-  region('main'),
-];
+const [tabs, run] = [region('tabs'), region('run')];
+const [problem, main] = [region('problem'), region('main')];
 const consumers = new Picker('Consumer', (consumer) => {
   location.hash = addressOf(currentPage(), { consumer });
 });
@@ -85,10 +81,7 @@ function drawHeader(overview: Overview, current: string, summary?: ConsumerSumma
   );
   const names = overview.consumers.map(({ definition }) => definition.name);
   consumers.element.hidden = consumer === undefined;
-  consumers.show(
-    names.map((name) => [name, name]),
-    consumer ?? '',
-  );
+  consumers.show(names, consumer ?? '');
   liveLabel.title = `Refresh every ${duration(overview.refreshMs)}`;
   const state = runState(summary);
   run.show([overview.store, state], () => [
@@ -115,9 +108,8 @@ function nothingYet({ store, problem }: Overview): HTMLElement {
 }
 
 function failure(message: string): HTMLElement {
-  return h(
-    'div',
-    { class: 'failure' },
+  return div(
+    'failure',
     h('p', {}, h('strong', {}, 'This view could not be updated. '), message),
     h('button', { onclick: () => void refresh() }, 'Try again'),
     h('a', { href: addressOf(currentPage(), {}) }, 'Reset the view'),

@@ -1,8 +1,8 @@
 import uPlot from 'uplot';
-import { STATUSES } from '../../model/fates.js';
+import { STATUSES } from '../../model/labels.js';
 import type { WindowSpec } from '../../model/time/windows.js';
 import type { WindowValue } from '../queries/answers.js';
-import { inZone, numberAxis, overlay, timeAxis, type Area, type Plot } from './chart.js';
+import { HIDDEN, inZone, numberAxis, overlay, timeAxis, type Area, type Plot } from './chart.js';
 import { h } from './dom.js';
 import { exact, windowName } from './format.js';
 import { badge, texture } from './status.js';
@@ -37,7 +37,7 @@ export function resultsPlot(bars: Bars, choose: (window: WindowValue) => void): 
     fill: texture(status, uPlot.pxRatio),
     width: windows.length > 200 ? 0 : 1.5,
     dash: status === 'provisional' ? [4 * uPlot.pxRatio, 3 * uPlot.pxRatio] : [],
-    points: { show: false },
+    points: HIDDEN,
   }));
   const values = STATUSES.map((status) =>
     windows.map((one) => (one.status === status && one.value !== null ? Number(one.value) : null)),
@@ -52,7 +52,7 @@ export function resultsPlot(bars: Bars, choose: (window: WindowValue) => void): 
         x: { range: [fromMs, toMs] },
         y: { range: (_, min, max) => [Math.min(min * 1.1, 0), Math.max(max * 1.1, 0) || 1] },
       },
-      axes: [timeAxis(spec.timeZone, { grid: { show: false } }), numberAxis({ space: 44 })],
+      axes: [timeAxis(spec.timeZone, { grid: HIDDEN }), numberAxis({ space: 44 })],
       hooks: {
         drawAxes: [(plot) => overlay(plot, (pen, area) => drawChoice(pen, area, bars))],
         draw: [(plot) => overlay(plot, (pen, area) => drawMarks(pen, area, bars))],

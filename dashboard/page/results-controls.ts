@@ -1,7 +1,7 @@
 import type { WindowConsumer } from '../../contract/contract.js';
 import type { Results } from '../queries/answers.js';
 import { choose, param, type Params } from './address.js';
-import { h, Region } from './dom.js';
+import { div, h, Region } from './dom.js';
 import { field, Picker, setInput } from './widgets.js';
 
 const WINDOW_COUNTS = ['12', '24', '96', '240', '480'];
@@ -25,20 +25,16 @@ export function resultsControls() {
   const newest = h('button', { onclick: () => move({}) }, 'Newest');
 
   return {
-    element: h(
-      'div',
-      { class: 'controls' },
+    element: div(
+      'controls',
       [measures.element, keyField, suggestions.element, h('span', { class: 'spacer' })],
       [counts.element, field('Until (UTC)', until)],
-      h('div', { class: 'buttons' }, earlier, later, newest),
+      div('buttons', earlier, later, newest),
     ),
     show(consumer: WindowConsumer, measure: string, { windows, hasEarlier, hasLater }: Results) {
-      measures.show(
-        consumer.measures.map(({ name }) => [name, name]),
-        measure,
-      );
-      const options = WINDOW_COUNTS.map((count): [string, string] => [count, count]);
-      counts.show([['', 'Auto'], ...options], param('windows') ?? '');
+      const names = consumer.measures.map(({ name }) => name);
+      measures.show(names, measure);
+      counts.show([['', 'Auto'], ...WINDOW_COUNTS], param('windows') ?? '');
       keyField.hidden = consumer.key.length === 0;
       setInput(key, param('key') ?? '');
       const [before, after] = [param('before'), param('after')];

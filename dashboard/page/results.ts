@@ -1,9 +1,9 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import type { Status } from '../../model/fates.js';
+import type { Status } from '../../model/labels.js';
 import type { Results, WindowValue } from '../queries/answers.js';
 import { addressOf, choose, param } from './address.js';
 import { Chart } from './chart.js';
-import { h, Region, type Child } from './dom.js';
+import { div, h, Region, type Child } from './dom.js';
 import { aligned, count, duration, plural, visible, windowName } from './format.js';
 import type { Page } from './page.js';
 import { resultsPlot } from './results-chart.js';
@@ -21,11 +21,10 @@ export function resultsPage(): Page {
   const [title, legend, notice] = [new Region(), new Region(), panel()];
   const list = panel();
   const detail = windowDetail((keys) => controls.suggest(keys));
-  const body = h(
-    'div',
-    { class: 'stack' },
+  const body = div(
+    'stack',
     card(title.element, chart.element, legend.element),
-    h('div', { class: 'drill' }, list.element, detail.elements),
+    div('drill', list.element, detail.elements),
   );
   let revealedMs: number | undefined;
   let windows: WindowValue[] = [];
@@ -45,7 +44,7 @@ export function resultsPage(): Page {
   };
 
   return {
-    element: h('div', { class: 'stack' }, controls.element, notice.element, body),
+    element: div('stack', controls.element, notice.element, body),
     async update({ definition: consumer, watermarkMs }, get) {
       controls.element.hidden = consumer.kind !== 'window';
       if (consumer.kind !== 'window') return showNotice(consumer, () => noWindows(consumer.name));

@@ -1,4 +1,4 @@
-import type { Status } from '../../model/fates.js';
+import type { Status } from '../../model/labels.js';
 import { h } from './dom.js';
 import { count, plural } from './format.js';
 import { colour } from './theme.js';
@@ -14,12 +14,8 @@ export const MEANINGS: Record<Status, string> = {
 
 export function badge(status: Status, unrepaired = 0): HTMLElement {
   const title = `${plural(unrepaired, 'diverted event')} to repair`;
-  return h(
-    'span',
-    { class: `status ${status}`, title: MEANINGS[status] },
-    status,
-    unrepaired > 0 && h('span', { class: 'unrepaired', title }, `▲${count(unrepaired)}`),
-  );
+  const lack = unrepaired > 0 && h('span', { class: 'unrepaired', title }, `▲${count(unrepaired)}`);
+  return h('span', { class: `status ${status}`, title: MEANINGS[status] }, status, lack);
 }
 
 /** The texture that the style sheet gives the status, for a canvas. */

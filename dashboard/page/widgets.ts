@@ -1,4 +1,4 @@
-import { h, Region, type Child } from './dom.js';
+import { div, h, Region, type Child } from './dom.js';
 import { UNAVAILABLE } from './format.js';
 
 export interface Column<Row> {
@@ -31,11 +31,9 @@ export function table<Row>(
       cells.map((cell, index) => h('td', { class: align(shown[index]!) }, cell)),
     );
   });
-  return h(
-    'div',
-    { class: 'scroll', 'data-id': label },
-    h('table', { 'aria-label': label }, h('thead', {}, h('tr', {}, titles)), h('tbody', {}, body)),
-  );
+  const parts = [h('thead', {}, h('tr', {}, titles)), h('tbody', {}, body)];
+  const grid = h('table', { 'aria-label': label }, parts);
+  return h('div', { class: 'scroll', 'data-id': label }, grid);
 }
 
 /** Scrolls a table, but not the page, until its chosen row is in view. */
@@ -49,7 +47,7 @@ export function revealChosen(within: HTMLElement): void {
 }
 
 export function heading(title: Child, ...aside: Child[]): HTMLElement {
-  return h('div', { class: 'heading' }, h('h2', {}, title), aside);
+  return div('heading', h('h2', {}, title), aside);
 }
 
 export function card(...children: Child[]): HTMLElement {
@@ -65,7 +63,7 @@ export function code(text: string): HTMLElement {
 }
 
 export function empty(title: string, ...advice: Child[]): HTMLElement {
-  return h('div', { class: 'empty' }, h('strong', {}, title), h('p', {}, advice));
+  return div('empty', h('strong', {}, title), h('p', {}, advice));
 }
 
 export function field(label: string, control: HTMLElement): HTMLElement {
@@ -88,7 +86,8 @@ export class Picker {
     this.element = field(label, this.select);
   }
 
-  show(options: [value: string, text: string][], value: string): void {
+  show(given: (string | [value: string, text: string])[], value: string): void {
+    const options = given.map((one) => (typeof one === 'string' ? [one, one] : one));
     this.options.show(options, () => options.map(([value, text]) => h('option', { value }, text)));
     if (this.select.value !== value) this.select.value = value;
   }

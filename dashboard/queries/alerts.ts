@@ -1,10 +1,11 @@
 import { ALERT_VERSIONS, ALERTS } from '../../store/alerts.js';
+import { timeParam } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
 import { firstOfEach, inCurrentLineage } from '../../store/views.js';
 import type { Alert, AlertVersion, Listing } from './answers.js';
 import { searchParams, type SearchRequest } from './late.js';
 import { readListing, writtenSince } from './listing.js';
-import { rowsOf, timeParam, type Reading } from './scope.js';
+import { queryRows, type ConsumerScope } from './scope.js';
 
 type Latest = Omit<Alert, 'history'>;
 
@@ -12,11 +13,11 @@ const identityOf = ({ consumer, key, last_seen }: Latest) => `${consumer} ${last
 
 /** Every absence consumer's alerts, the open ones first. */
 export async function readAlerts(
-  reading: Reading,
+  scope: ConsumerScope,
   request: SearchRequest,
 ): Promise<Listing<Alert>> {
-  const { store } = reading;
-  const { since } = await searchParams(reading, request);
+  const { store } = scope;
+  const { since } = await searchParams(scope, request);
   const { total, rows } = await readListing<Latest>(store, {
     from: writtenSince(store.dialect, ALERTS, ALERT_VERSIONS),
     types: ALERTS.columns,
@@ -42,7 +43,7 @@ function versionsOf(store: Store, alerts: Latest[]): Promise<Latest[]> {
     group: ['consumer', 'key', 'last_seen', 'version'],
     where: `${seenAt} AND ${inCurrentLineage(store.dialect)}`,
   });
-  return rowsOf<Latest>(store, {
+  return queryRows<Latest>(store, {
     sql: `${versions} ORDER BY version`,
     params: Object.fromEntries(times.map((timeMs, index) => [`t${index}`, timeParam(timeMs)])),
     columns: ALERT_VERSIONS.columns,

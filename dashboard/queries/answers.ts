@@ -1,6 +1,11 @@
 // What the server sends to the page. Times are milliseconds, and measures are their exact text.
 import type { Consumer } from '../../contract/contract.js';
-import type { Fate, Status } from '../../model/fates.js';
+import type { Status } from '../../model/labels.js';
+import type { ALERTS } from '../../store/alerts.js';
+import type { RowOf } from '../../store/relation.js';
+import type { REJECTED } from '../../store/tables.js';
+import type { HEALTH, LATE_EVENTS, PARTITIONS } from '../../store/views.js';
+import type { WindowPoint } from '../../tools/tune/window-sweep.js';
 
 export interface Overview {
   store: string;
@@ -72,34 +77,18 @@ export interface Explanation {
   gaps: string[] | null;
 }
 
-/** A row of the `health` view. */
-export interface Figures extends Record<Fate | 'received', number> {
-  consumer: string;
-  late_accepted: number | null;
-  first_answers: number;
-  revisions: number;
-  correction_rate: number | null;
-  reconciliation_error: number | null;
-  watermark: number | null;
-  watermark_lag_ms: number | null;
-  open_windows: number | null;
-  peak_open_windows: number | null;
-  state: string | null;
-}
+export type Figures = RowOf<typeof HEALTH>;
+
+export const PARTITION_COLUMNS = [
+  ...(['partition', 'progress', 'lag_ms', 'state', 'holding_watermark'] as const),
+  ...(['too_late', 'too_late_after_idle'] as const),
+];
 
 export interface Health {
   /** Those that have reported. The other members are about the consumer that was asked for. */
   consumers: Figures[];
   history: { clock: number; watermark_lag_ms: number | null; open_windows: number | null }[];
-  partitions: Listing<{
-    partition: string;
-    progress: number | null;
-    lag_ms: number | null;
-    state: string;
-    holding_watermark: boolean;
-    too_late: number;
-    too_late_after_idle: number;
-  }>;
+  partitions: Listing<Pick<RowOf<typeof PARTITIONS>, (typeof PARTITION_COLUMNS)[number]>>;
 }
 
 /** The first rows of `total` that match. */
@@ -108,46 +97,26 @@ export interface Listing<Row> {
   rows: Row[];
 }
 
-export interface LateEvent {
-  input_id: string;
-  id: string | null;
-  key: string | null;
-  partition: string | null;
-  event_time: number | null;
-  arrival_time: number | null;
-  window_end: number | null;
-  watermark: number | null;
-  held_by: string | null;
-  late_by_ms: number | null;
-  repaired: boolean;
-  payload: string | null;
-}
+export const LATE_COLUMNS = [
+  ...(['input_id', 'id', 'key', 'partition', 'event_time', 'arrival_time'] as const),
+  ...(['window_end', 'watermark', 'held_by', 'late_by_ms', 'repaired', 'payload'] as const),
+];
+export type LateEvent = Pick<RowOf<typeof LATE_EVENTS>, (typeof LATE_COLUMNS)[number]>;
 
-export interface RejectedInput {
-  input_id: string;
-  source: string;
-  position: string;
-  reason: string;
-  message: string;
-  payload: string | null;
-}
+export type RejectedInput = Pick<
+  RowOf<typeof REJECTED>,
+  'input_id' | 'source' | 'position' | 'reason' | 'message' | 'payload'
+>;
 
 export interface Failure {
   error: string;
 }
 
-export interface AlertVersion {
-  version: number;
-  state: string;
-  next_seen: number | null;
-  emitted_at: number | null;
-}
+type AlertRow = RowOf<typeof ALERTS>;
+export type AlertVersion = Pick<AlertRow, 'version' | 'state' | 'next_seen' | 'emitted_at'>;
 
-export interface Alert extends AlertVersion {
-  consumer: string;
-  key: string;
-  last_seen: number;
-  due: number;
+export interface Alert
+  extends AlertVersion, Pick<AlertRow, 'consumer' | 'key' | 'last_seen' | 'due'> {
   /** Oldest first. */
   history: AlertVersion[];
 }
@@ -161,14 +130,7 @@ export interface LabSetting {
 export type LabFate = 'on_time' | 'revision' | 'too_late' | 'duplicate';
 
 /** The figures of `latemark tune` for one delay. */
-export interface LabPoint {
-  delay_ms: number;
-  too_late: number;
-  late_accepted: number;
-  first_pane_completeness: number | null;
-  mean_latency_ms: number | null;
-  peak_open_windows: number;
-}
+export type LabPoint = WindowPoint;
 
 export interface Lab {
   events: number;

@@ -1,22 +1,22 @@
 import { gapText } from '../../tools/causal/sequence-gaps.js';
 import { explainNumber } from '../../tools/explain/number.js';
 import type { Explanation } from './answers.js';
-import { hasSmallLedger, type Reading } from './scope.js';
+import { hasSmallLedger, type ConsumerScope } from './scope.js';
 
 const MAX_GAPS = 5;
 
 /** What `latemark explain` knows of a number, beyond its versions. */
 export async function readExplanation(
-  reading: Reading,
+  scope: ConsumerScope,
   { key, start }: { key: string; start: number },
 ): Promise<Explanation> {
-  const skipGaps = !(await hasSmallLedger(reading));
-  const question = { consumer: reading.consumer.name, key, atMs: start, skipGaps };
+  const skipGaps = !(await hasSmallLedger(scope));
+  const question = { consumer: scope.consumer.name, key, atMs: start, skipGaps };
   const { versions, duplicate, dropped, sequence_gaps } = await explainNumber(
-    reading.store,
+    scope.store,
     question,
   );
-  const hasSequences = reading.runs.some(({ contract }) => contract.events.sequence !== undefined);
+  const hasSequences = scope.runs.some(({ contract }) => contract.events.sequence !== undefined);
   return {
     steps: versions.map(({ run_id, version, events_added, ids }) => ({
       run_id,

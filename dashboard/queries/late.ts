@@ -1,9 +1,10 @@
 import { DAY_MS, HOUR_MS } from '../../model/time/duration.js';
+import { textParam, timeParam } from '../../store/select.js';
 import { DEAD_LETTERS, REJECTED } from '../../store/tables.js';
 import { LATE_EVENTS, REJECTED_INPUT } from '../../store/views.js';
-import type { LateEvent, RejectedInput } from './answers.js';
+import { LATE_COLUMNS, type LateEvent, type RejectedInput } from './answers.js';
 import { readListing, writtenSince } from './listing.js';
-import { healthOf, textParam, timeParam, type Reading } from './scope.js';
+import { healthOf, type ConsumerScope } from './scope.js';
 
 export interface SearchRequest {
   search: string;
@@ -12,29 +13,26 @@ export interface SearchRequest {
   limit: number;
 }
 
-export async function readLateEvents(reading: Reading, request: SearchRequest) {
-  return readListing<LateEvent>(reading.store, {
-    from: writtenSince(reading.store.dialect, LATE_EVENTS, DEAD_LETTERS),
+export async function readLateEvents(scope: ConsumerScope, request: SearchRequest) {
+  return readListing<LateEvent>(scope.store, {
+    from: writtenSince(scope.store.dialect, LATE_EVENTS, DEAD_LETTERS),
     types: LATE_EVENTS.columns,
-    columns: [
-      ...(['input_id', 'id', 'key', 'partition', 'event_time', 'arrival_time'] as const),
-      ...(['window_end', 'watermark', 'held_by', 'late_by_ms', 'repaired', 'payload'] as const),
-    ],
+    columns: LATE_COLUMNS,
     where: 'consumer = @consumer',
-    params: await searchParams(reading, request),
+    params: await searchParams(scope, request),
     search: { text: request.search, columns: ['id', 'key', 'partition', 'payload'] },
     orderBy: 'written_at DESC, arrival_time DESC, input_id',
     limit: request.limit,
   });
 }
 
-export async function readRejected(reading: Reading, request: SearchRequest) {
-  return readListing<RejectedInput>(reading.store, {
-    from: writtenSince(reading.store.dialect, REJECTED_INPUT, REJECTED),
+export async function readRejected(scope: ConsumerScope, request: SearchRequest) {
+  return readListing<RejectedInput>(scope.store, {
+    from: writtenSince(scope.store.dialect, REJECTED_INPUT, REJECTED),
     types: REJECTED_INPUT.columns,
     columns: ['input_id', 'source', 'position', 'reason', 'message', 'payload'],
     where: '(consumer IS NULL OR consumer = @consumer)',
-    params: await searchParams(reading, request),
+    params: await searchParams(scope, request),
     search: { text: request.search, columns: ['source', 'reason', 'message', 'payload'] },
     orderBy: 'written_at DESC, LENGTH(input_id) DESC, input_id DESC',
     limit: request.limit,
@@ -42,7 +40,7 @@ export async function readRejected(reading: Reading, request: SearchRequest) {
 }
 
 /** The bound moves by the hour, so that the query stays the same and is answered from the cache. */
-export async function searchParams({ store, consumer }: Reading, { days }: { days: number }) {
+export async function searchParams({ store, consumer }: ConsumerScope, { days }: { days: number }) {
   const lastWriteMs = (await healthOf(store, consumer.name))?.written_at ?? Date.now();
   const sinceMs = Math.floor((lastWriteMs - days * DAY_MS) / HOUR_MS) * HOUR_MS;
   return { consumer: textParam(consumer.name), since: timeParam(sinceMs) };

@@ -1,9 +1,10 @@
 import type { Dialect } from '../../store/dialect.js';
 import type { Columns, Table } from '../../store/relation.js';
+import { textParam } from '../../store/select.js';
 import type { Query, Store } from '../../store/store.js';
 import type { View } from '../../store/views.js';
 import type { Listing } from './answers.js';
-import { rowsOf, textParam } from './scope.js';
+import { queryRows } from './scope.js';
 
 const PAYLOAD_CHARACTERS = 4000;
 
@@ -30,7 +31,7 @@ export async function readListing<Row>(store: Store, query: ListingQuery<Row>) {
   const selected = query.columns.map((name) =>
     name === 'payload' ? `SUBSTR(payload, 1, ${PAYLOAD_CHARACTERS}) AS payload` : sql.name(name),
   );
-  const found = await rowsOf<Row & { _total: number }>(store, {
+  const found = await queryRows<Row & { _total: number }>(store, {
     sql: `SELECT ${selected.join(', ')}, COUNT(*) OVER () AS _total FROM ${query.from} AS listed
 WHERE ${query.where} ${matches ? `AND (${matches.join(' OR ')})` : ''}
 ORDER BY ${query.orderBy} LIMIT ${query.limit}`,

@@ -1,7 +1,8 @@
 import type { WindowConsumer } from '../../contract/contract.js';
 import { DAY_MS } from '../../model/time/duration.js';
 import { panesTable } from '../../store/panes.js';
-import { healthOf, rowsOf, textParam, timeParam, type Reading } from './scope.js';
+import { textParam, timeParam } from '../../store/select.js';
+import { healthOf, queryRows, type ConsumerScope } from './scope.js';
 
 /** With no count asked for: so many windows, or fewer if they hold more rows than load quickly. */
 const DEFAULT_WINDOWS = 48;
@@ -36,15 +37,15 @@ interface Filled {
 
 /** Chooses the windows to show. The views are then read only between these bounds. */
 export async function findRange(
-  reading: Reading,
+  scope: ConsumerScope,
   consumer: WindowConsumer,
   request: RangeRequest,
 ): Promise<Range | undefined> {
   const { windows = DEFAULT_WINDOWS, before, after } = request;
   const maxRows = request.windows === undefined ? DEFAULT_ROWS : MAX_ROWS;
   const spanMs = windows * MAX_STRETCH * consumer.window.sizeMs;
-  for (const fromMs of after === undefined ? await lookBacks(reading, spanMs, before) : [after]) {
-    const filled = await filledWindows(reading, consumer, { ...request, windows, fromMs, maxRows });
+  for (const fromMs of after === undefined ? await lookBacks(scope, spanMs, before) : [after]) {
+    const filled = await filledWindows(scope, consumer, { ...request, windows, fromMs, maxRows });
     if (filled.length === 0) continue;
     const starts = nearest(filled.slice(0, windows), spanMs, maxRows);
     const hasMore = starts.length < filled.length || filled[0]!.panes > maxRows;
@@ -59,9 +60,9 @@ export async function findRange(
 }
 
 /** Where reading costs money, look near the run's clock first, and further only if that is empty. */
-async function lookBacks(reading: Reading, spanMs: number, before?: number): Promise<number[]> {
-  if (!reading.isMetered) return [EARLIEST_MS];
-  const anchorMs = before ?? (await healthOf(reading.store, reading.consumer.name))?.clock;
+async function lookBacks(scope: ConsumerScope, spanMs: number, before?: number): Promise<number[]> {
+  if (!scope.isMetered) return [EARLIEST_MS];
+  const anchorMs = before ?? (await healthOf(scope.store, scope.consumer.name))?.clock;
   const dayMs = Math.floor((anchorMs ?? Date.now()) / DAY_MS) * DAY_MS;
   const starts = [spanMs, 32 * Math.max(spanMs, DAY_MS)].map((backMs) => dayMs - backMs);
   return [...starts.filter((startMs) => startMs > EARLIEST_MS), EARLIEST_MS];
@@ -69,18 +70,13 @@ async function lookBacks(reading: Reading, spanMs: number, before?: number): Pro
 
 /** Counts no further than one window, and one row, beyond what can be shown. */
 function filledWindows(
-  { store, lineageId }: Reading,
+  { store, lineageId }: ConsumerScope,
   consumer: WindowConsumer,
-  {
-    fromMs,
-    before,
-    after,
-    windows,
-    maxRows,
-  }: RangeRequest & Record<'fromMs' | 'windows' | 'maxRows', number>,
+  request: RangeRequest & Record<'fromMs' | 'windows' | 'maxRows', number>,
 ): Promise<Filled[]> {
+  const { fromMs, before, after, windows, maxRows } = request;
   const order = `ORDER BY window_start${after === undefined ? ' DESC' : ''}`;
-  return rowsOf<Filled>(store, {
+  return queryRows<Filled>(store, {
     sql: `SELECT window_start, COUNT(*) AS panes FROM (
   SELECT window_start FROM ${store.dialect.relation(panesTable(consumer).name)}
   WHERE lineage_id = @lineage AND window_start >= @earliest

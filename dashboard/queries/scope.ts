@@ -25,13 +25,17 @@ export function cachedStore(store: Store, maxAgeMs: number): Store {
 }
 
 /** What every query about one consumer needs. */
-export interface Reading extends StoredConsumer {
+export interface ConsumerScope extends StoredConsumer {
   store: Store;
   /** Whether the store bills by the data that a query reads. */
   isMetered: boolean;
 }
 
-export async function readingOf(store: Store, isMetered: boolean, name: string): Promise<Reading> {
+export async function scopeOfConsumer(
+  store: Store,
+  isMetered: boolean,
+  name: string,
+): Promise<ConsumerScope> {
   const [stored] = consumersNamed(await readCatalog(store), name);
   return { ...stored!, store, isMetered };
 }
@@ -49,14 +53,15 @@ export async function healthOf(store: Store, consumer: string) {
 export const SMALL_LEDGER_EVENTS = 30_000;
 
 /** Whether the consumer's whole ledger is quick and free to read. */
-export async function hasSmallLedger({ store, consumer, isMetered }: Reading): Promise<boolean> {
+export async function hasSmallLedger({
+  store,
+  consumer,
+  isMetered,
+}: ConsumerScope): Promise<boolean> {
   if (isMetered) return false;
   return ((await healthOf(store, consumer.name))?.received ?? 0) <= SMALL_LEDGER_EVENTS;
 }
 
-export function rowsOf<Row>(store: Store, query: Query): Promise<Row[]> {
+export function queryRows<Row>(store: Store, query: Query): Promise<Row[]> {
   return collect(store.query<Row>(query));
 }
-
-export const timeParam = (value: number) => ({ type: 'TIMESTAMP', value }) as const;
-export const textParam = (value: string) => ({ type: 'STRING', value }) as const;

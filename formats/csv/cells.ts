@@ -26,11 +26,8 @@ export function splitRow(text: string, delimiter: string): string[] | undefined 
 
 /** A header as people retype it: in another case, or with spaces for underscores. */
 function looseName(name: string): string {
-  return name
-    .normalize('NFC')
-    .trim()
-    .toLowerCase()
-    .replace(/[\s_-]+/g, '_');
+  const lowerCase = name.normalize('NFC').trim().toLowerCase();
+  return lowerCase.replace(/[\s_-]+/g, '_');
 }
 
 /** The column that a field names, or -1. */

@@ -1,5 +1,4 @@
-import type { FieldFinder } from '../events/scan.js';
-import type { CsvLayout, Scan } from '../input.js';
+import type { CsvLayout, FieldFinder, Scan } from '../input.js';
 import { columnIndex } from './cells.js';
 
 const QUOTE = 0x22;

@@ -1,7 +1,4 @@
-import type { Layout, Rejection } from '../input.js';
-
-/** A field's value as text. Undefined when it is missing or null. */
-export type FieldValue = string | undefined;
+import type { FieldValue, Layout, Rejection } from '../input.js';
 
 /** What may be stored of an input. */
 export interface Payload {
@@ -28,12 +25,6 @@ export interface ParsedEvent {
   attributes: Record<string, string> | undefined;
   /** See `InputBatch`. */
   onlyFor: string | undefined;
-}
-
-/** The values of several fields as one text. All values are text, as they are in a CSV file. */
-export function joinedText(fields: ParsedEvent['fields'], indexes: readonly number[]): string {
-  if (indexes.length === 1) return fields[indexes[0]!] ?? '';
-  return indexes.length === 0 ? '' : JSON.stringify(indexes.map((index) => fields[index] ?? ''));
 }
 
 /** Empty as SQL, R and spreadsheets write it. */

@@ -1,7 +1,6 @@
 import { columnIndex, splitRow } from '../csv/cells.js';
-import type { CsvLayout, Layout, Rejection } from '../input.js';
+import type { CsvLayout, FieldValue, Layout, Rejection } from '../input.js';
 import { fieldText, parseExactly } from '../json/fields.js';
-import type { FieldValue } from './event.js';
 
 /** The values of the wanted fields in one record, or why it cannot be read. */
 export type FieldReader = (text: string) => FieldValue[] | Rejection;

@@ -1,7 +1,7 @@
 import { fitsNumeric, parseDecimal, type Decimal } from '../../model/decimal.js';
 import { quoted } from '../../model/text.js';
-import type { Rejection } from '../input.js';
-import { isBlank, type FieldValue } from './event.js';
+import type { FieldValue, Rejection } from '../input.js';
+import { isBlank } from './event.js';
 
 const GROUPED = {
   point: /^[+-]?[1-9]\d{0,2}(?:[,'’ \u00a0\u202f]\d{3})+(?:\.\d+)?$/,

@@ -1,10 +1,12 @@
-import { fieldsOf, type Contract } from '../../contract/contract.js';
+import type { Contract } from '../../contract/contract.js';
 import { arrivalParser, timeParser, type TimeParser } from '../../model/time/time-text.js';
 import { CsvFinder } from '../csv/finder.js';
-import { isSameLayout, JSON_LAYOUT, type InputBatch, type Layout, type Scan } from '../input.js';
+import { isSameLayout, JSON_LAYOUT } from '../input.js';
+import type { FieldFinder, FieldValue, InputBatch, Layout, Scan } from '../input.js';
+import { canonicalNumber } from '../json/fields.js';
 import { JsonFinder } from '../json/finder.js';
 import { IsoTimeReader } from './iso-time.js';
-import { valueOf, type FieldFinder } from './scan.js';
+import { Projection } from './projection.js';
 
 /** Finds a batch's fields and reads its times. It remembers no event, so any thread may run it. */
 export class Scanner {
@@ -17,12 +19,13 @@ export class Scanner {
   private view = new DataView(this.units.buffer);
 
   constructor(contract: Contract) {
-    const { time, arrival, timeFormat, timeZone } = contract.events;
-    this.names = fieldsOf(contract);
+    const { timeFormat, timeZone } = contract.events;
+    const { names, at } = new Projection(contract);
+    this.names = names;
     this.finder = new JsonFinder(this.names);
     const isIso = timeFormat === 'auto' || timeFormat === 'iso';
-    this.times = (arrival === undefined ? [time] : [time, arrival]).map((name, isArrival) => ({
-      field: this.names.indexOf(name),
+    this.times = (at.arrival < 0 ? [at.time] : [at.time, at.arrival]).map((field, isArrival) => ({
+      field,
       iso: isIso ? new IsoTimeReader() : undefined,
       parse: (isArrival ? arrivalParser : timeParser)(timeFormat, timeZone),
     }));
@@ -79,4 +82,16 @@ export class Scanner {
     Buffer.from(this.units.buffer).write(text, 'utf16le');
     return this.units;
   }
+}
+
+/** A field of a record that was found. `span` is where its start stands in `scan.spans`. */
+export function valueOf({ text, spans }: Scan, span: number): FieldValue {
+  const start = spans[span]!;
+  const end = spans[span + 1]!;
+  if (start > 0) return text.slice(start, end);
+  return start === 0 ? undefined : decoded(text.slice(-start, end));
+}
+
+function decoded(token: string): string {
+  return token[0] === '"' ? (JSON.parse(token) as string).toWellFormed() : canonicalNumber(token);
 }

@@ -1,12 +1,13 @@
-import { fieldsOf, measuredFields, type Contract } from '../../contract/contract.js';
+import { fieldsOf, measuresOf, type Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
-import { eventsIn } from '../../sources/files/tail.js';
+import { measuredFields } from '../../model/measures/measures.js';
 import { columnIndex, splitRow } from '../csv/cells.js';
 import { CsvSplitter } from '../csv/rows.js';
 import { JSON_LAYOUT, type CsvLayout, type InputRecord, type Layout } from '../input.js';
 import { JsonValueSplitter } from '../json/values.js';
 import { LineSplitter, type Splitter } from '../lines.js';
 import { AMBIGUOUS } from './numbers.js';
+import { eventsIn } from './parser.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEADER_WITHIN_LINES = 50;
@@ -14,7 +15,7 @@ const MAX_HEADER_LENGTH = 65_536;
 /** In a CSV cell that spans lines, a quote comes before another quote or a delimiter. */
 const JSON_LINE = new RegExp(String.raw`^\s*\{\s*"[^"${DELIMITERS.join('')}].*\}\s*$`, 's');
 
-export interface Format {
+export interface SniffedFormat {
   layout: Layout;
   splitter: Splitter;
 }
@@ -28,7 +29,7 @@ export function sniff(
   isAll: boolean,
   name: string,
   contract?: Contract,
-): Format | undefined {
+): SniffedFormat | undefined {
   // A list on a line of its own, above an object, is only a bad first record of JSON Lines.
   if (/^\s*(\[\s*[{\]]|\{ *\n\s)/.test(head) && !/^\s*\[.*\] *\n\s*\{/.test(head)) {
     return { layout: JSON_LAYOUT, splitter: new JsonValueSplitter() };
@@ -75,7 +76,7 @@ function findHeader(lines: string[], contract?: Contract) {
 /** Any number with a mark that is not ambiguous shows which it is. */
 function decimalMark(layout: CsvLayout, rows: string[], name: string, contract: Contract) {
   if (contract.events.decimal) return contract.events.decimal;
-  const fields = contract.consumers.flatMap(measuredFields);
+  const fields = contract.consumers.map(measuresOf).flatMap(measuredFields);
   const columns = fields.map((field) => columnIndex(layout.columns, field));
   const numbers = rows
     .map((row) => splitRow(row, layout.delimiter) ?? [])

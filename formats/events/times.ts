@@ -1,17 +1,17 @@
 import type { EventFields } from '../../contract/contract.js';
-import { isEpochUnit } from '../../contract/time-format.js';
 import { quoted } from '../../model/text.js';
 import { DAY_MS, formatDuration } from '../../model/time/duration.js';
 import {
   arrivalParser,
   isAmbiguousDate,
+  isEpochUnit,
   parseEpoch,
   timeParser,
   unitByMagnitude,
 } from '../../model/time/time-text.js';
 import type { TimeParser } from '../../model/time/time-text.js';
-import type { Rejection, Scan } from '../input.js';
-import { isBlank, type FieldValue, type ParsedEvent } from './event.js';
+import type { FieldValue, Rejection, Scan } from '../input.js';
+import { isBlank, type ParsedEvent } from './event.js';
 
 const YEAR_MS = 365 * DAY_MS;
 
@@ -92,10 +92,7 @@ export class EventTimes {
 
   /** The clock never goes back, so only a stream that is itself ahead may move it into the future. */
   private wouldWreckClock(arrivalMs: number): boolean {
-    const {
-      wallClockMs,
-      memory: { clockMs },
-    } = this;
+    const [{ wallClockMs }, { clockMs }] = [this, this.memory];
     const skewMs = this.events.maxFutureSkewMs;
     const isAhead = (timeMs: number) => timeMs > wallClockMs + skewMs;
     if (!isAhead(arrivalMs)) return false;

@@ -1,5 +1,4 @@
-import type { FieldValue } from '../events/event.js';
-import { MAX_NESTING, type Rejection } from '../input.js';
+import { MAX_NESTING, type FieldValue, type Rejection } from '../input.js';
 
 const TOKENS = /"(?:[^"\\]+|\\.)*"|-?\d[\d.eE+-]*|[[\]{}]/g;
 

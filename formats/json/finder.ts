@@ -1,6 +1,5 @@
-import type { FieldFinder } from '../events/scan.js';
-import { MAX_NESTING, type Scan } from '../input.js';
-import { placeAt, placesOf, type Place } from './places.js';
+import { MAX_NESTING, type FieldFinder, type Scan } from '../input.js';
+import { childNamed, fieldTreeOf, type FieldNode } from './field-tree.js';
 import { afterScalar, endOfPlainText, INVALID } from './scalars.js';
 import { JsonTemplate } from './template.js';
 
@@ -29,14 +28,14 @@ const afterSpace = (units: Uint16Array, at: number): number => {
  * invalid or rare: a wanted key that is escaped or repeated, or that leads to or through a list.
  */
 export class JsonFinder implements FieldFinder {
-  private readonly root: Place;
+  private readonly root: FieldNode;
   private readonly templates: JsonTemplate[] = [];
   private record = 0;
   private spans: Int32Array = new Int32Array(0);
   private row = 0;
 
   constructor(private readonly names: readonly string[]) {
-    this.root = placesOf(names);
+    this.root = fieldTreeOf(names);
   }
 
   find(scan: Scan, units: Uint16Array, start: number, end: number, row: number): boolean {
@@ -65,14 +64,19 @@ export class JsonFinder implements FieldFinder {
     this.templates[Math.min(this.templates.length, MAX_TEMPLATES - 1)] = template;
   }
 
-  private object(units: Uint16Array, at: number, within: Place | undefined, depth: number): number {
+  private object(
+    units: Uint16Array,
+    at: number,
+    within: FieldNode | undefined,
+    depth: number,
+  ): number {
     if (depth > MAX_NESTING) return INVALID;
     at = afterSpace(units, at + 1);
     if (units[at] === CLOSE_OBJECT) return at + 1;
     while (units[at] === QUOTE) {
       const close = endOfPlainText(units, at + 1);
       if (units[close] !== QUOTE) break;
-      const place = within && placeAt(within, units, at + 1, close);
+      const place = within && childNamed(within, units, at + 1, close);
       if (place) {
         if (place.seenIn === this.record) break;
         place.seenIn = this.record;
@@ -100,7 +104,12 @@ export class JsonFinder implements FieldFinder {
     return INVALID;
   }
 
-  private value(units: Uint16Array, at: number, place: Place | undefined, depth: number): number {
+  private value(
+    units: Uint16Array,
+    at: number,
+    place: FieldNode | undefined,
+    depth: number,
+  ): number {
     const field = place ? place.field : -1;
     if (units[at] === OPEN_LIST) return place ? INVALID : this.list(units, at, depth + 1);
     if (units[at] === OPEN_OBJECT)

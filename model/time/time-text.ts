@@ -1,7 +1,21 @@
 import { DateTime } from 'luxon';
-import { EPOCH_UNITS, isEpochUnit, type EpochUnit } from '../../contract/time-format.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from './duration.js';
 import { offsetFinder } from './zone.js';
+
+/** Each epoch unit as the power of ten that turns it into milliseconds. */
+export const EPOCH_UNITS = { seconds: 3, millis: 0, micros: -3, nanos: -6 } as const;
+
+export type EpochUnit = keyof typeof EPOCH_UNITS;
+
+export const NAMED_FORMATS = ['auto', 'iso', ...Object.keys(EPOCH_UNITS)];
+
+export function isPattern(format: string): boolean {
+  return !NAMED_FORMATS.includes(format);
+}
+
+export function isEpochUnit(format: string): format is EpochUnit {
+  return Object.hasOwn(EPOCH_UNITS, format);
+}
 
 /** Milliseconds since the epoch, or NaN if the text is not a time. */
 export type TimeParser = (text: string) => number;

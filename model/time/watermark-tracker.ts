@@ -1,6 +1,36 @@
 import TinyQueue from 'tinyqueue';
-import type { WatermarkPolicy } from '../../contract/contract.js';
 import { detached } from '../text.js';
+
+export interface WatermarkPolicy {
+  basis: 'event' | 'arrival';
+  delayMs: number;
+  /** Absent: a partition is never idle. */
+  idleAfterMs?: number;
+  whenAllIdle: 'hold' | 'advance';
+  /** Partitions that hold the watermark from the start. */
+  partitions: string[];
+}
+
+/** What `trackWatermark` needs of an element. */
+export interface Timed {
+  /** Null: the element moves nothing. */
+  timeMs: number | null;
+  /** Default: the element's own time. */
+  arrivalMs?: number | null;
+  partition?: string;
+}
+
+/** `idleness` is then judged only on `quiet`; `watermark` holds both until it is lifted. */
+export type BacklogHold = 'nothing' | 'idleness' | 'watermark';
+
+export interface TrackerListener<Event> {
+  /** An event is about to be judged at this time. */
+  onArrival?(clockMs: number): void;
+  /** `byEventMs` is the event time that moved it. Absent when the clock did. */
+  onWatermark?(watermarkMs: number, byEventMs?: number): void;
+  /** Judges an event against the watermark, which its own time has not yet moved. */
+  onEvent?(event: Event): void;
+}
 
 export interface Partition {
   readonly name: string;
@@ -29,7 +59,10 @@ const byValue = (a: Queued, b: Queued) =>
   a.value - b.value || (a.partition.name < b.partition.name ? -1 : 1);
 
 /** The clock, each partition's progress and the watermark that follows. Neither goes back. */
-export class WatermarkTracker {
+export class WatermarkTracker<Event extends Timed = Timed> {
+  hold: BacklogHold = 'nothing';
+  /** Whether something else moves the watermark. */
+  isScripted = false;
   clockMs = -Infinity;
   watermarkMs = -Infinity;
   largestProgressMs = -Infinity;
@@ -42,11 +75,34 @@ export class WatermarkTracker {
   private isStale = true;
   private readonly followsClock: boolean;
 
-  constructor(private readonly policy: WatermarkPolicy) {
+  constructor(
+    private readonly policy: WatermarkPolicy,
+    private readonly listener: TrackerListener<Event> = {},
+  ) {
     this.followsClock = policy.basis === 'arrival' || policy.whenAllIdle === 'advance';
   }
 
-  moveClock(clockMs: number): void {
+  /** One event: its arrival moves the clock, it is judged, and only then is its time observed. */
+  step(event: Event): void {
+    const { timeMs, arrivalMs, partition = '' } = event;
+    if (timeMs === null) return this.listener.onEvent?.(event);
+    this.moveClock(arrivalMs ?? timeMs);
+    this.listener.onArrival?.(arrivalMs ?? timeMs);
+    if (this.hold === 'nothing') this.markIdle();
+    this.moveWatermark();
+    this.listener.onEvent?.(event);
+    this.observe(partition, timeMs);
+    this.moveWatermark(timeMs);
+  }
+
+  /** The source has had nothing to read until this time. */
+  waitUntil(clockMs: number): void {
+    this.moveClock(clockMs);
+    if (this.hold !== 'watermark') this.markIdle();
+    this.moveWatermark();
+  }
+
+  private moveClock(clockMs: number): void {
     if (!(clockMs > this.clockMs)) return;
     const isFirst = this.clockMs === -Infinity;
     this.clockMs = clockMs;
@@ -54,7 +110,7 @@ export class WatermarkTracker {
     if (isFirst) this.awaitListed();
   }
 
-  markIdle(): void {
+  private markIdle(): void {
     const { quietest } = this;
     if (quietest.length === 0) return;
     const silentSinceMs = this.clockMs - (this.policy.idleAfterMs ?? Infinity);
@@ -66,8 +122,7 @@ export class WatermarkTracker {
     }
   }
 
-  /** An event at `timeMs` has been judged. */
-  observe(name: string, timeMs: number): Partition {
+  private observe(name: string, timeMs: number): void {
     const partition = this.partition(name);
     const progressMs = Math.min(timeMs, this.clockMs);
     if (progressMs > partition.progressMs) {
@@ -80,15 +135,15 @@ export class WatermarkTracker {
     if (partition.isReturning && progressMs - this.policy.delayMs >= this.watermarkMs) {
       partition.isReturning = false;
     }
-    return partition;
   }
 
-  updateWatermark(): number {
-    if (!this.isStale) return this.watermarkMs;
+  private moveWatermark(byEventMs?: number): void {
+    if (!this.isStale || this.isScripted || this.hold === 'watermark') return;
     this.isStale = false;
     const candidateMs = this.progressMs() - this.policy.delayMs;
-    if (candidateMs > this.watermarkMs) this.watermarkMs = candidateMs;
-    return this.watermarkMs;
+    if (!(candidateMs > this.watermarkMs)) return;
+    this.watermarkMs = candidateMs;
+    this.listener.onWatermark?.(candidateMs, byEventMs);
   }
 
   /** The active partition with the least progress. */
@@ -111,7 +166,7 @@ export class WatermarkTracker {
   /** A partition that has not been seen holds nothing until it is observed. */
   partition(name: string): Tracked {
     if (this.latest?.name === name) return this.latest;
-    this.latest = this.partitions.get(name) ?? this.add({ ...UNHEARD, name: detached(name) });
+    this.latest = this.partitions.get(name) ?? this.add({ name: detached(name) });
     return this.latest;
   }
 
@@ -131,7 +186,7 @@ export class WatermarkTracker {
   private awaitListed(): void {
     for (const name of this.policy.partitions) {
       if (!this.partitions.has(name)) {
-        this.activate(this.add({ ...UNHEARD, name, lastArrivalMs: this.clockMs }));
+        this.activate(this.add({ name, lastArrivalMs: this.clockMs }));
       }
     }
   }
@@ -146,20 +201,9 @@ export class WatermarkTracker {
     return Math.max(this.largestProgressMs, followedMs);
   }
 
-  private add(from: Partition): Tracked {
-    const { name, progressMs, lastArrivalMs, isIdle, isReturning, tooLate, tooLateAfterIdle } =
-      from;
-    const partition = {
-      name,
-      progressMs,
-      lastArrivalMs,
-      isIdle,
-      isReturning,
-      tooLate,
-      tooLateAfterIdle,
-      isInProgressQueue: false,
-    };
-    this.partitions.set(name, partition);
+  private add(from: Partial<Partition>): Tracked {
+    const partition = { ...UNHEARD, ...from, isInProgressQueue: false };
+    this.partitions.set(partition.name, partition);
     return partition;
   }
 

@@ -1,3 +1,4 @@
+import { changesText, refusedChanges } from '../../contract/changes.js';
 import type { Contract } from '../../contract/contract.js';
 import { messageOf, RunError, UsageError } from '../../contract/errors.js';
 import { stateOf, type DataflowApi, type DataflowJob } from '../../runners/dataflow/api.js';
@@ -7,25 +8,22 @@ import { beamPython } from '../../runners/dataflow/python.js';
 import { onWorkers } from '../../runners/portable/environment.js';
 import type { proto } from '../../runners/sdk.js';
 import { bigQuerySink } from '../../sinks/bigquery.js';
-import { readPubSubNatively, sourceOf } from '../../sources/pubsub/dataflow-read.js';
-import type { NativeRead } from '../../sources/pubsub/dataflow-read.js';
+import type { PortableRead } from '../../sources/connector.js';
 import type { Dataset } from '../../store/bigquery/dataset.js';
 import type { BigQueryStore } from '../../store/bigquery/store.js';
 import { catalogRows, readCatalog, type Catalog } from '../../store/catalog.js';
 import { newId, type RunIdentity } from '../../store/identity.js';
-import type { Table } from '../../store/relation.js';
 import { schemaOf } from '../../store/schema.js';
 import { LINEAGES, RUNS } from '../../store/tables.js';
 import { buildPipeline } from '../graph.js';
-import type { Fresh } from '../start.js';
+import type { Fresh } from '../lineage.js';
 import { labelsOf, runOf } from './job-labels.js';
 import { identityOfNewJob, RUNNER } from './new-job.js';
 import { HORIZON_MS } from './support.js';
-import { checkUpdate } from './update.js';
 
 export interface Submission {
   contract: Contract;
-  read: NativeRead;
+  input: PortableRead;
   dataset: Dataset;
   settings: JobSettings;
   fresh: Fresh;
@@ -43,16 +41,11 @@ const NO_CATALOG: Catalog = { runs: [], consumers: [] };
 
 /** The graph as Dataflow gets it. Building it needs no network. */
 export function dataflowPipeline(submission: Submission, identity: RunIdentity): proto.Pipeline {
-  const { contract, read, dataset, settings } = submission;
-  const pipeline = buildPipeline({
-    contract,
-    identity,
-    read: readPubSubNatively(read),
-    sink: bigQuerySink(dataset),
-    watermark: 'runner',
-    horizonMs: HORIZON_MS,
-    mayBeDrained: true,
-  });
+  const { contract, input, dataset, settings } = submission;
+  const ending = { by: 'drain', markersIn: dataset } as const;
+  const profile = { kind: 'streaming', horizonMs: HORIZON_MS, ending } as const;
+  const sink = bigQuerySink(dataset);
+  const pipeline = buildPipeline({ contract, identity, profile, read: input.read, sink });
   return onWorkers(pipeline, { image: settings.image });
 }
 
@@ -60,7 +53,7 @@ export function dataflowPipeline(submission: Submission, identity: RunIdentity):
 export async function submitJob(submission: Submission, context: SubmitContext) {
   const { contract, settings } = submission;
   const { api, store, say } = context;
-  const source = sourceOf(submission.read);
+  const source = submission.input.label;
   const active = await api.find(settings.jobName);
   if (active && !settings.update) throw nameTaken(active);
   const catalog = (await store.hasTables()) ? await readCatalog(store) : NO_CATALOG;
@@ -71,15 +64,13 @@ export async function submitJob(submission: Submission, context: SubmitContext) 
   const pipeline = dataflowPipeline(submission, identity);
   const python = context.python ?? (await beamPython(say));
 
-  const announced = catalogRows(catalog, run);
-  const announce = (table: Table) =>
-    store.append(table, announced.find((part) => part.table === table)!.rows);
+  const { runs, lineages } = catalogRows(catalog, run);
   await store.ensure(schemaOf(contract));
-  await announce(RUNS);
+  await store.append(RUNS, runs);
   const labels = [...settings.labels, ...labelsOf(run)];
   const jobId = await createJob(python, pipeline, pipelineOptionsOf({ ...settings, labels }));
   // Last, since a new lineage hides the old one: a job that Dataflow refused must hide nothing.
-  await announce(LINEAGES).catch((cause) => {
+  await store.append(LINEAGES, lineages).catch((cause) => {
     throw new RunError(
       `${messageOf(cause)}\nThe job ${jobId} has started, but the views do not show its rows yet. Once it is running, submit again with --update.`,
       { cause },
@@ -99,7 +90,7 @@ function nameTaken(job: DataflowJob): UsageError {
 /** An update carries on the same run, since the panes' indexes carry on too. */
 function replacementOf(
   job: DataflowJob | undefined,
-  { contract, read, settings }: Submission,
+  { contract, input, settings }: Submission,
   catalog: Catalog,
   storeLabel: string,
 ) {
@@ -110,12 +101,17 @@ function replacementOf(
   }
   if (stateOf(job) !== 'running') throw nameTaken(job);
   const before = runOf(job, catalog, storeLabel);
-  if (before.source !== sourceOf(read)) {
+  if (before.source !== input.label) {
     throw new UsageError(
       `The job reads ${before.source}, and an update cannot change that. Stop it with \`latemark drain\`, then submit with --fresh.`,
     );
   }
-  checkUpdate(before.contract, contract);
+  const changed = refusedChanges('update', before.contract, contract, Date.now());
+  if (changed.length > 0) {
+    throw new UsageError(
+      `The running job's state does not fit a change to ${changesText(changed)}. Stop it with \`latemark drain\`, then submit without --update.`,
+    );
+  }
   const { runId, consumers } = before.identity;
   const all = contract.consumers.map(({ name }) => {
     const identity = Object.hasOwn(consumers, name) ? consumers[name]! : { lineageId: newId() };

@@ -90,10 +90,8 @@ export class Checkpointer {
     if (state === 'running' && nowMs < this.sampled.atMs + everyMs) return;
     this.sampled = { atMs: nowMs, progress };
     this.run.samples++;
-    this.writer.insert(
-      HEALTH_SAMPLES,
-      health.map(({ row }) => row),
-    );
+    const samples = health.map(({ row }) => row);
+    this.writer.insert(HEALTH_SAMPLES, samples);
     if (state === 'running' && nowMs < this.partitionsDueMs) return;
     const rows = health.flatMap((consumer) => consumer.partitions());
     this.writer.insert(PARTITION_SAMPLES, rows);

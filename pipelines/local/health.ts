@@ -4,8 +4,9 @@ import type { DirectJob } from '../../runners/direct/job.js';
 import type { RunIdentity } from '../../store/identity.js';
 import type { NewRow } from '../../store/relation.js';
 import { COUNTS, type PARTITION_SAMPLES } from '../../store/tables.js';
+import { configOf, originOf } from '../../transforms/consumer/counters.js';
 import type { CountName, HealthRow } from '../../transforms/consumer/counters.js';
-import type { Leap, TrackReport } from '../../transforms/track/operator.js';
+import type { TrackReport, WatermarkJump } from '../../transforms/track/operator.js';
 import { scopeOf, stateStepOf } from '../graph.js';
 
 export type PartitionRow = NewRow<typeof PARTITION_SAMPLES>;
@@ -17,7 +18,8 @@ export interface ConsumerHealth {
   row: HealthRow;
   /** Made on demand, since there may be thousands. */
   partitions: () => PartitionRow[];
-  worstLeap: Leap;
+  /** The jump of the watermark after which the most events were too late. */
+  worstLeap: WatermarkJump;
   largestTimeMs: number;
 }
 
@@ -33,12 +35,7 @@ export function consumerHealth(
   const track = job.report<TrackReport>(`${scope}/Track`)!;
   const held = job.report<GroupingReport>(stateStepOf(consumer));
   const counts = Object.keys(COUNTS).map((name) => [name, counters[name] ?? 0]);
-  const origin = {
-    consumer: consumer.name,
-    lineage_id: identity.consumers[consumer.name]!.lineageId,
-    run_id: identity.runId,
-    sample,
-  };
+  const origin = { ...originOf(configOf(consumer, identity)), sample };
   const row: HealthRow = {
     ...origin,
     reporter: identity.runId,
@@ -61,11 +58,6 @@ export function consumerHealth(
       too_late: partition.tooLate,
       too_late_after_idle: partition.tooLateAfterIdle,
     }));
-  return {
-    consumer,
-    row,
-    partitions,
-    worstLeap: track.worstLeap,
-    largestTimeMs: track.largestTimeMs,
-  };
+  const { worstJump: worstLeap, largestTimeMs } = track;
+  return { consumer, row, partitions, worstLeap, largestTimeMs };
 }

@@ -15,6 +15,9 @@ const MAX_PARTITIONS = 200;
 
 const seconds = (ms: number | null) => (ms === null ? null : ms / 1000);
 
+const bySlowest = (a: PartitionRow, b: PartitionRow) =>
+  Number(b.holding_watermark) - Number(a.holding_watermark) || (b.lag_ms ?? 0) - (a.lag_ms ?? 0);
+
 const CONSUMER_FIGURES: Figure<HealthRow>[] = [
   ['received_total', 'Inputs received.', (row) => row.received],
   ['late_accepted_total', 'Events counted after their window ended.', (row) => row.late_accepted],
@@ -63,11 +66,8 @@ export class MetricsEndpoint implements RunObserver {
     server.on('request', ({ url }, response) => {
       if (url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end();
       const registry = this.snapshot();
-      void registry
-        .metrics()
-        .then((text) =>
-          response.writeHead(200, { 'content-type': registry.contentType }).end(text),
-        );
+      const headers = { 'content-type': registry.contentType };
+      void registry.metrics().then((text) => response.writeHead(200, headers).end(text));
     });
   }
 
@@ -99,15 +99,11 @@ export class MetricsEndpoint implements RunObserver {
     const add = <Row>(
       [name, help, value]: Figure<Row>,
       rows: Row[],
-      labelNames: (keyof Row & string)[],
+      ...labelNames: (keyof Row & string)[]
     ) => {
       const Kind = name.endsWith('_total') ? Counter : Gauge;
-      const metric = new Kind<string>({
-        name: `latemark_${name}`,
-        help,
-        labelNames,
-        registers: [registry],
-      });
+      const registers = [registry];
+      const metric = new Kind<string>({ name: `latemark_${name}`, help, labelNames, registers });
       for (const row of rows) {
         const labels = Object.fromEntries(labelNames.map((label) => [label, String(row[label])]));
         const figure = value(row);
@@ -116,31 +112,25 @@ export class MetricsEndpoint implements RunObserver {
     };
     const consumers = this.health.map(({ row }) => row);
     const fates = consumers.flatMap((row) => FATES.map((fate) => ({ ...row, fate })));
-    const partitions = this.health.flatMap((consumer) =>
-      consumer
-        .partitions()
-        .sort(
-          (a, b) =>
-            Number(b.holding_watermark) - Number(a.holding_watermark) ||
-            (b.lag_ms ?? 0) - (a.lag_ms ?? 0),
-        )
-        .slice(0, MAX_PARTITIONS),
+    const partitions = this.health.flatMap((one) =>
+      one.partitions().sort(bySlowest).slice(0, MAX_PARTITIONS),
     );
-    for (const figure of CONSUMER_FIGURES) add(figure, consumers, ['consumer']);
-    add(['events_total', 'Inputs, by their fate.', (row) => row[row.fate]], fates, [
+    for (const figure of CONSUMER_FIGURES) add(figure, consumers, 'consumer');
+    add(
+      ['events_total', 'Inputs, by their fate.', (row) => row[row.fate]],
+      fates,
       'consumer',
       'fate',
-    ]);
-    for (const figure of PARTITION_FIGURES) add(figure, partitions, ['consumer', 'partition']);
-    const checkpoint = () => seconds(this.checkpointMs);
-    add(['checkpoint_timestamp_seconds', 'The last checkpoint.', checkpoint], consumers, [
-      'consumer',
-    ]);
-    add(
-      ['resident_memory_bytes', 'The memory of the process.', () => process.memoryUsage.rss()],
-      [{}],
-      [],
     );
+    for (const figure of PARTITION_FIGURES) add(figure, partitions, 'consumer', 'partition');
+    const checkpoint = () => seconds(this.checkpointMs);
+    add(
+      ['checkpoint_timestamp_seconds', 'The last checkpoint.', checkpoint],
+      consumers,
+      'consumer',
+    );
+    const memory = () => process.memoryUsage.rss();
+    add(['resident_memory_bytes', 'The memory of the process.', memory], [{}]);
     return registry;
   }
 }

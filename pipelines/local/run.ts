@@ -14,9 +14,10 @@ import { lockStore } from '../../store/sqlite/lock.js';
 import { applyRetention } from '../../store/sqlite/retention.js';
 import type { LocalStore } from '../../store/sqlite/store.js';
 import type { RowSink } from '../../store/store.js';
-import { DEAD_LETTERS } from '../../store/tables.js';
-import { buildPipeline, scopeOf, type GraphOptions } from '../graph.js';
-import { planStart, type Fresh, type Start } from '../start.js';
+import { DEAD_LETTERS, LINEAGES, RUNS } from '../../store/tables.js';
+import { buildPipeline, scopeOf } from '../graph.js';
+import type { Fresh } from '../lineage.js';
+import { planStart, type Start } from '../start.js';
 import { Checkpointer, savedRunIn, saveRun, sourceScope, type Checkpoint } from './checkpointer.js';
 import type { ConsumerHealth, RunState } from './health.js';
 
@@ -104,7 +105,7 @@ async function runLocked(options: LocalRunOptions): Promise<RunResult> {
   await store.ensure(schemaOf(contract));
   const isIdle = isFinalised || (keepOpen && !isChanged && !source.hasNewInput());
   const result = isIdle
-    ? keepHouse(options, start, catalog)
+    ? finishIdleRun(options, start, catalog)
     : await execute(options, start, catalog);
   for (const observer of observers) await observer.onEnd?.();
   return result;
@@ -121,14 +122,21 @@ async function restored<T>(store: LocalStore, read: () => T | Promise<T>): Promi
 
 function announce({ store: { writer } }: LocalRunOptions, { run }: Start, catalog: Catalog): void {
   const { identity, attempt, source, contract } = run;
-  const announced = { runId: identity.runId, attempt, runner: 'direct', source };
-  for (const { table, rows } of catalogRows(catalog, { ...announced, contract, identity })) {
-    writer.insert(table, rows);
-  }
+  const announced = {
+    runId: identity.runId,
+    attempt,
+    runner: 'direct',
+    source,
+    contract,
+    identity,
+  };
+  const { runs, lineages } = catalogRows(catalog, announced);
+  writer.insert(RUNS, runs);
+  writer.insert(LINEAGES, lineages);
 }
 
 /** All that a run owes when its graph has nothing to do. */
-function keepHouse(options: LocalRunOptions, start: Start, catalog: Catalog): RunResult {
+function finishIdleRun(options: LocalRunOptions, start: Start, catalog: Catalog): RunResult {
   const { contract, store, source } = options;
   const { run, isChanged } = start;
   if (isChanged) announce(options, start, catalog);
@@ -151,14 +159,8 @@ async function execute(
   announce(options, start, catalog);
 
   const failures: Row[] = [];
-  const graph: GraphOptions = {
-    contract,
-    identity,
-    read: readInput(),
-    sink: HOSTED_SINK,
-    watermark: options.watermark ?? 'tracked',
-    shiftsByDelay: isExpanded,
-  };
+  const isScripted = options.watermark === 'scripted';
+  const profile = { kind: 'local', isScripted, isExpanded } as const;
   const runner = new DirectRunner({
     state: writer,
     resources: { sink: watchingFailures(writer, contract, failures) },
@@ -166,7 +168,13 @@ async function execute(
     maxOpenWindows: options.maxOpenWindows,
     maxPartitions: options.maxPartitions,
   });
-  const pipeline = buildPipeline(graph);
+  const pipeline = buildPipeline({
+    contract,
+    identity,
+    profile,
+    read: readInput(),
+    sink: HOSTED_SINK,
+  });
   const job = await restored(store, () => runner.start(pipeline));
   const checkpointer = new Checkpointer(job, source, writer, start.run);
   const checkpoint = async (state: RunState) => {
@@ -203,7 +211,6 @@ function mayWriteBehind({ source, store, observers = [] }: LocalRunOptions): boo
 function watchingFailures(sink: RowSink, { consumers }: Contract, failures: Row[]): RowSink {
   const strict = consumers.filter(({ tooLate }) => tooLate === 'fail').map(({ name }) => name);
   return {
-    flush: () => sink.flush(),
     appender(table) {
       const append = sink.appender(table);
       if (table.name !== DEAD_LETTERS.name || strict.length === 0) return append;

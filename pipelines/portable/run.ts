@@ -3,9 +3,7 @@ import { RunError } from '../../contract/errors.js';
 import { FATES } from '../../model/fates.js';
 import { runJob, type JobService } from '../../runners/portable/run-job.js';
 import type { SinkSpec } from '../../sinks/write.js';
-import { readFiles, type Files } from '../../sources/files/bounded-read.js';
-import { readOnce } from '../../sources/files/read-once.js';
-import { lastProgressOf } from '../../sources/progress-script.js';
+import type { PortableRead } from '../../sources/connector.js';
 import { catalogRows, readCatalog } from '../../store/catalog.js';
 import type { RunIdentity } from '../../store/identity.js';
 import type { RowOf } from '../../store/relation.js';
@@ -16,23 +14,20 @@ import { lockStore } from '../../store/sqlite/lock.js';
 import { applyRetention } from '../../store/sqlite/retention.js';
 import { LocalStore } from '../../store/sqlite/store.js';
 import type { Store } from '../../store/store.js';
-import { HEALTH_SAMPLES } from '../../store/tables.js';
+import { HEALTH_SAMPLES, LINEAGES, RUNS } from '../../store/tables.js';
 import { HEALTH } from '../../store/views.js';
-import { emptyHealthRow } from '../../transforms/consumer/counters.js';
-import { buildPipeline, type GraphOptions } from '../graph.js';
+import { configOf, emptyHealthRow } from '../../transforms/consumer/counters.js';
+import { buildPipeline } from '../graph.js';
 import type { RunState } from '../local/health.js';
+import type { BatchProfile, StreamingProfile } from '../profile.js';
 import { planStart } from '../start.js';
 
 type Health = RowOf<typeof HEALTH>;
 
-export interface PortableInput extends Pick<GraphOptions, 'read' | 'isBounded' | 'lastProgressMs'> {
-  /** The kind of source, for the store's catalog. */
-  label: string;
-}
-
 export interface PortableRunOptions {
   contract: Contract;
-  input: PortableInput;
+  input: PortableRead;
+  profile: BatchProfile | StreamingProfile;
   store: Store;
   /** How the workers write to that store. */
   sink: SinkSpec;
@@ -47,20 +42,14 @@ export interface PortableRunResult {
   counters: Record<string, number>;
 }
 
-/** Regular files as one batch. It refuses a file that a worker would, before any job starts. */
-export async function filesInput(files: Files): Promise<PortableInput> {
-  const lastProgressMs = await lastProgressOf(files.contract, readOnce(files));
-  return { label: 'files', read: readFiles(files), isBounded: true, lastProgressMs };
-}
-
 /** Runs a contract to the end of its input on a portable runner. Such a run cannot be resumed. */
 export async function runPortably(options: PortableRunOptions): Promise<PortableRunResult> {
-  const { contract, input, store, sink, service } = options;
+  const { contract, input, profile, store, sink, service } = options;
   const local = store instanceof LocalStore ? store : undefined;
   const release = local && lockStore(local.label, 'run');
   try {
     const identity = await announce(options);
-    const pipeline = buildPipeline({ ...input, contract, identity, sink, watermark: 'runner' });
+    const pipeline = buildPipeline({ read: input.read, contract, identity, sink, profile });
     await markState('running', identity, options);
     const counters = await runJob(pipeline, service).catch(async (error: unknown) => {
       await markState('stopped', identity, options);
@@ -98,9 +87,9 @@ async function announce({ contract, input, store, fresh = false }: PortableRunOp
   const { identity } = planStart(request, undefined, catalog).run;
   await store.ensure(schemaOf(contract));
   const run = { runId: identity.runId, attempt: 1, runner: 'portable', source: input.label };
-  for (const { table, rows } of catalogRows(catalog, { ...run, contract, identity })) {
-    await store.append(table, rows);
-  }
+  const { runs, lineages } = catalogRows(catalog, { ...run, contract, identity });
+  await store.append(RUNS, runs);
+  await store.append(LINEAGES, lineages);
   return identity;
 }
 
@@ -111,8 +100,8 @@ function markState(
   { contract, store }: PortableRunOptions,
 ) {
   const rows = contract.consumers.map((consumer) => {
-    const origin = { ...identity.consumers[consumer.name]!, consumer, runId: identity.runId };
-    return { ...emptyHealthRow(origin, 'launcher'), sample: state === 'running' ? 0 : 1, state };
+    const row = emptyHealthRow(configOf(consumer, identity), 'launcher');
+    return { ...row, sample: state === 'running' ? 0 : 1, state };
   });
   return store.append(HEALTH_SAMPLES, rows);
 }

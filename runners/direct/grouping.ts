@@ -1,14 +1,15 @@
 import TinyQueue from 'tinyqueue';
 import { LimitError } from '../../contract/errors.js';
 import { detached } from '../../model/text.js';
+import { expiresAt, hasExpired } from '../../model/time/expiry.js';
 import type { Pane } from '../dofn.js';
-import { onlyId } from '../graph.js';
+import { inputOf, Operator, receiverOf } from '../operator.js';
 import { combinePerKey, deserializeFn, encodeToBase64, groupByKey, proto, Timing } from '../sdk.js';
 import type { Coder, CombineFn, KV, Receiver, Window, WindowedValue } from '../sdk.js';
 import { firingPolicy, type FiringPolicy, type FiringRule } from './firing-policy.js';
 import { OpenWindows, type Cell, type OpenWindow } from './open-windows.js';
 import { ownerOf, replaceOnDirectRunner } from './operator.js';
-import type { DirectOperator, OperatorParts } from './operator.js';
+import type { DirectOperator, DirectParts } from './operator.js';
 import { jsonOf, putJson, savedTime, type StateEntry, type StateWriter } from './state.js';
 import type { Timeline, TimeListener } from './timeline.js';
 import type { WindowSink } from './window-into.js';
@@ -21,7 +22,7 @@ export interface GroupingReport {
   droppedForLateness: number;
 }
 
-type Reducer = Omit<CombineFn<unknown, unknown, unknown>, 'mergeAccumulators'>;
+type Reducer = CombineFn<unknown, unknown, unknown>;
 
 interface Timer {
   dueMs: number;
@@ -30,8 +31,7 @@ interface Timer {
 }
 
 /** GroupByKey and CombinePerKey, with triggers, lateness and mode from the pipeline proto. */
-class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
-  readonly transformId: string;
+class GroupingOperator extends Operator implements DirectOperator, TimeListener, WindowSink {
   private readonly policy: FiringPolicy;
   private readonly receiver: Receiver;
   private readonly timeline: Timeline;
@@ -53,21 +53,16 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
   private latest: { window: Window; open: OpenWindow } | undefined;
 
   constructor(
-    private readonly parts: OperatorParts,
+    private readonly parts: DirectParts,
     private readonly reducer: Reducer,
   ) {
-    const { transformId, step, context, host } = parts;
-    const { pcollections, windowingStrategies, coders } = context.descriptor;
-    const input = pcollections[onlyId(step.inputs)]!;
-    this.transformId = transformId;
-    this.policy = firingPolicy(windowingStrategies[input.windowingStrategyId]!, step.uniqueName);
-    this.keyCoder = context.pipelineContext.getCoder(coders[input.coderId]!.componentCoderIds[0]!);
-    this.receiver = context.getReceiver(onlyId(step.outputs));
-    this.timeline = host.clockOf(transformId);
-    this.timeline.listen(this);
+    super(parts);
+    const { keyCoder, windowing } = inputOf(parts);
+    this.policy = firingPolicy(windowing, parts.step.uniqueName);
+    this.keyCoder = keyCoder;
+    this.receiver = receiverOf(parts);
+    this.timeline = parts.host.clockOf(parts.transformId).listen(this);
   }
-
-  async startBundle(): Promise<void> {}
 
   process({ value, windows }: WindowedValue<unknown>): null {
     this.addTo(windows, value);
@@ -119,10 +114,10 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
     }
   }
 
-  finishBundle(): Promise<void> {
+  override finishBundle(): Promise<void> {
     this.onSettled();
     this.onWatermark(Math.max(this.watermarkMs, this.timeline.lastWatermarkMs));
-    return Promise.resolve();
+    return super.finishBundle();
   }
 
   report(): GroupingReport {
@@ -145,7 +140,12 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
         [this.watermarkMs, this.peakOpenWindows] = [Number(watermark), peak];
       }
     }
-    for (const open of this.windows.all()) this.schedule(open);
+    for (const open of this.windows.all()) {
+      this.schedule(open);
+      // The combiner may have changed, and merging gives an accumulator of its own making.
+      for (const cell of open.cells.values())
+        cell.accumulator = this.reducer.mergeAccumulators([cell.accumulator]);
+    }
   }
 
   /** Sets the restored cells' timers by today's firing rules, and does what is already due. */
@@ -159,12 +159,8 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
         cell.dueMs = null;
         if (cell.pending >= rule.events) this.fireByTrigger(open, cell);
         else if (cell.pending > 0 && rule.afterMs < Infinity) {
-          this.setTimer(
-            open,
-            cell,
-            dueMs === null ? this.timeline.clockMs : dueMs - waitedMs,
-            rule,
-          );
+          const fromMs = dueMs === null ? this.timeline.clockMs : dueMs - waitedMs;
+          this.setTimer(open, cell, fromMs, rule);
         }
         if (cell.dueMs !== dueMs) open.touch(cell);
       }
@@ -181,7 +177,7 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
     const endMs = window.maxTimestamp().toNumber() + 1;
     let open = this.windows.get(endMs);
     if (!open) {
-      if (this.watermarkMs >= endMs + this.policy.latenessMs) return undefined;
+      if (hasExpired(this.watermarkMs, endMs, this.policy.latenessMs)) return undefined;
       open = this.windows.open(window, endMs);
       this.schedule(open);
     }
@@ -206,11 +202,12 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
 
   private schedule(open: OpenWindow): void {
     open.hasEnded = this.watermarkMs >= open.endMs;
-    this.deadlines.push({ atMs: open.endMs + (open.hasEnded ? this.policy.latenessMs : 0), open });
+    const atMs = open.hasEnded ? expiresAt(open.endMs, this.policy.latenessMs) : open.endMs;
+    this.deadlines.push({ atMs, open });
   }
 
   private reachDeadline(open: OpenWindow): void {
-    const expires = this.watermarkMs >= open.endMs + this.policy.latenessMs;
+    const expires = hasExpired(this.watermarkMs, open.endMs, this.policy.latenessMs);
     const firesEmpty =
       (!open.hasEnded && this.policy.firesEmptyOnTime) || (expires && this.policy.firesEmptyClose);
     const timing = open.hasEnded ? Timing.LATE : Timing.ON_TIME;
@@ -241,12 +238,8 @@ class GroupingOperator implements DirectOperator, TimeListener, WindowSink {
     cell.pending = 0;
     cell.dueMs = null;
     if (this.policy.discards) cell.accumulator = this.reducer.createAccumulator();
-    void this.receiver.receive({
-      value,
-      windows: [window],
-      pane,
-      timestamp: window.maxTimestamp(),
-    });
+    const timestamp = window.maxTimestamp();
+    void this.receiver.receive({ value, windows: [window], pane, timestamp });
   }
 }
 
@@ -256,6 +249,7 @@ const COLLECT: Reducer = {
     (list as unknown[]).push(element);
     return list;
   },
+  mergeAccumulators: (lists) => [...lists].flat(),
   extractOutput: (list) => [...(list as unknown[])],
 };
 

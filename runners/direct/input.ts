@@ -1,8 +1,9 @@
 import { jsonCoder } from '../coders.js';
-import { onlyId, transform, type Transform } from '../graph.js';
-import { impulse, proto, type PCollection, type Receiver, type Root } from '../sdk.js';
+import { transform, unboundedCollection, type Transform } from '../graph.js';
+import { Operator, receiverOf } from '../operator.js';
+import { impulse, type PCollection, type Receiver, type Root } from '../sdk.js';
 import { inGlobalWindow } from '../step-context.js';
-import { replaceOnDirectRunner, type DirectOperator, type OperatorParts } from './operator.js';
+import { replaceOnDirectRunner, type DirectParts } from './operator.js';
 
 export const INPUT_URN = 'latemark:transform:input:v1';
 
@@ -10,27 +11,23 @@ export const INPUT_URN = 'latemark:transform:input:v1';
 export function readInput<T>(): Transform<Root, PCollection<T>> {
   return transform('Read', (_, pipeline, self) => {
     self.spec = { urn: INPUT_URN, payload: new Uint8Array() };
-    const { UNBOUNDED } = proto.IsBounded_Enum;
-    return pipeline.createPCollectionInternal(jsonCoder<T>(), undefined, UNBOUNDED);
+    return unboundedCollection(pipeline, jsonCoder<T>());
   });
 }
 
 /** A root of the graph. The whole run is one bundle, which stays open until `onOpen` settles. */
-export class RootOperator implements DirectOperator {
-  readonly transformId: string;
+export class RootOperator extends Operator {
   private readonly receiver: Receiver;
   /** Called once every operator has started. */
   onOpen: () => Promise<void> = () => Promise.resolve();
 
   constructor(
-    { transformId, step, context }: OperatorParts,
+    parts: DirectParts,
     readonly isImpulse: boolean,
   ) {
-    this.transformId = transformId;
-    this.receiver = context.getReceiver(onlyId(step.outputs));
+    super(parts);
+    this.receiver = receiverOf(parts);
   }
-
-  async startBundle(): Promise<void> {}
 
   process(): null {
     throw new Error('A root has no input.');
@@ -40,7 +37,7 @@ export class RootOperator implements DirectOperator {
     void this.receiver.receive(inGlobalWindow(value));
   }
 
-  finishBundle(): Promise<void> {
+  override finishBundle(): Promise<void> {
     return this.onOpen();
   }
 }

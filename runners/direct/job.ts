@@ -1,6 +1,6 @@
 import { DoFnOperator } from '../dofn-operator.js';
 import { checkHeap } from '../heap.js';
-import { BundleProcessor, flatten, impulse, type proto } from '../sdk.js';
+import { BundleProcessor, flatten, impulse, type IOperator, type proto } from '../sdk.js';
 import { hosts, type StepContext } from '../step-context.js';
 import { INPUT_URN, RootOperator } from './input.js';
 import { linksTo } from './link.js';
@@ -61,12 +61,8 @@ export class DirectJob {
     // No step of a single process has a data or state channel.
     this.processor = new BundleProcessor(descriptor, null!, null!, rootUrns);
     const operators = this.processor.topologicallyOrderedOperators;
-    this.steps = new Map(
-      operators.map((operator) => [
-        descriptor.transforms[operator.transformId]!.uniqueName,
-        operator,
-      ]),
-    );
+    const nameOf = ({ transformId }: IOperator) => descriptor.transforms[transformId]!.uniqueName;
+    this.steps = new Map(operators.map((operator) => [nameOf(operator), operator as Step]));
     this.roots = operators.filter((operator) => operator instanceof RootOperator);
   }
 

@@ -1,18 +1,8 @@
-import type { IOperator, Receiver, WindowedValue } from '../sdk.js';
+import type { IOperator, Receiver } from '../sdk.js';
+import type { Links } from '../step-context.js';
 
 // The SDK's dispatch wraps, counts and labels each element at each step, which took a tenth of a
 // run's time. Where the operators allow it, the direct runner calls them straight.
-
-/** Takes a bare value, with the window, pane and timestamp of `like`. */
-export type Link = (value: unknown, like: WindowedValue<unknown>) => void;
-
-/** Takes a bare value with a new timestamp. */
-export type StampedLink = (value: unknown, timestampMs: number) => void;
-
-export interface Links {
-  take?: Link;
-  takeStamped?: StampedLink;
-}
 
 /** The SDK keeps a receiver's operators private. */
 export function operatorsOf<Extra>(receiver: Receiver): (IOperator & Partial<Extra>)[] {
@@ -27,8 +17,8 @@ export function linksTo(receiver: Receiver, isFlatten: (transformId: string) => 
   const takes = all.flatMap(({ take }) => take ?? []);
   if (takes.length < all.length) return {};
   return {
-    take(value, like) {
-      for (const take of takes) take(value, like);
+    take(value, current) {
+      for (const take of takes) take(value, current);
     },
   };
 }

@@ -1,6 +1,6 @@
-import Long from 'long';
 import { fromJson, toJson } from '../coders.js';
-import { IntervalWindow, type Window } from '../sdk.js';
+import type { IntervalWindow, Window } from '../sdk.js';
+import { intervalWindow } from '../step-context.js';
 import type { StateEntry, StateWriter } from './state.js';
 
 /** The state of one key in one window, from its first element until the window expires. */
@@ -103,9 +103,7 @@ export class OpenWindows {
     const [startMs, accumulator, pending, panes, settledPanes, dueMs, key] = fromJson<SavedCell>(
       value as string,
     );
-    const open =
-      this.get(endMs) ??
-      this.open(new IntervalWindow(Long.fromNumber(startMs), Long.fromNumber(endMs)), endMs);
+    const open = this.get(endMs) ?? this.open(intervalWindow(startMs, endMs), endMs);
     open.isSaved = true;
     const isChanged = false;
     this.add(open, { id, key, accumulator, pending, panes, settledPanes, dueMs, isChanged });

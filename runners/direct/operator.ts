@@ -1,5 +1,4 @@
-import { registerOperatorConstructor } from '../sdk.js';
-import type { IOperator, OperatorContext, proto } from '../sdk.js';
+import { registerOperator, type Operator, type OperatorParts } from '../operator.js';
 import { hosts, type Host } from '../step-context.js';
 import type { StateEntry, StateWriter } from './state.js';
 import type { Timeline } from './timeline.js';
@@ -19,7 +18,7 @@ export interface DirectHost extends Host {
 }
 
 /** An operator that only the direct runner has. */
-export interface DirectOperator extends IOperator {
+export interface DirectOperator extends Operator {
   save?(writer: StateWriter): void;
   restore?(entries: Iterable<StateEntry>): void;
   /** Acts on restored state, once every step below it has started. */
@@ -28,15 +27,12 @@ export interface DirectOperator extends IOperator {
   report?(): unknown;
 }
 
-export interface OperatorParts {
-  transformId: string;
-  step: proto.PTransform;
-  context: OperatorContext;
+export interface DirectParts extends OperatorParts {
   host: DirectHost;
 }
 
 /** For a message: the outermost transform that holds the step, which is the one that a user named. */
-export function ownerOf({ step }: OperatorParts): string {
+export function ownerOf({ step }: DirectParts): string {
   return step.uniqueName.split('/')[0]!.replace(/^consumer:/, 'The consumer ');
 }
 
@@ -57,11 +53,11 @@ export function directUrn(urn: string): string {
 
 export function replaceOnDirectRunner(
   urn: string,
-  create: (parts: OperatorParts) => DirectOperator,
+  create: (parts: DirectParts) => DirectOperator,
   replacement: Replacement = {},
 ): void {
   replacements.set(urn, replacement);
-  registerOperatorConstructor(directUrn(urn), (transformId, step, context) =>
-    create({ transformId, step, context, host: hosts.get(context.descriptor) as DirectHost }),
+  registerOperator(directUrn(urn), (parts) =>
+    create({ ...parts, host: hosts.get(parts.context.descriptor) as DirectHost }),
   );
 }

@@ -1,3 +1,5 @@
+import type { BacklogHold } from '../../model/time/watermark-tracker.js';
+
 /** What a source tells the direct runner. */
 export type Signal<T> =
   | { kind: 'element'; value: T }
@@ -10,8 +12,5 @@ export type Signal<T> =
   | { kind: 'backlog'; holds: BacklogHold }
   /** Scripted progress. Each consumer's watermark is this minus its delay. */
   | { kind: 'watermark'; progressMs: number };
-
-/** `idleness` is then judged only on `quiet`; `watermark` holds both until it is lifted. */
-export type BacklogHold = 'nothing' | 'idleness' | 'watermark';
 
 export type TimeSignal = Exclude<Signal<never>, { kind: 'element' }>;

@@ -2,15 +2,16 @@ import Long from 'long';
 import TinyQueue from 'tinyqueue';
 import { LimitError } from '../../contract/errors.js';
 import { detached } from '../../model/text.js';
+import { expiresAt, hasExpired } from '../../model/time/expiry.js';
 import { fromJson, toJson } from '../coders.js';
 import { instantiate } from '../dofn.js';
-import { onlyId } from '../graph.js';
+import { inputOf, Operator } from '../operator.js';
 import { IntervalWindow, type KV, type WindowedValue } from '../sdk.js';
 import { STATEFUL_DOFN_URN, type KeyState, type StatefulDoFn } from '../stateful-dofn.js';
-import { inGlobalWindow, StepContext } from '../step-context.js';
+import { inGlobalWindow, intervalWindow, StepContext } from '../step-context.js';
 import type { GroupingReport } from './grouping.js';
 import { ownerOf, replaceOnDirectRunner } from './operator.js';
-import type { DirectOperator, OperatorParts } from './operator.js';
+import type { DirectOperator, DirectParts } from './operator.js';
 import { jsonOf, putJson, type StateEntry, type StateWriter } from './state.js';
 import type { Timeline, TimeListener } from './timeline.js';
 
@@ -23,7 +24,7 @@ interface Slot {
   timerMs: number | null;
 }
 
-interface Alarm {
+interface Deadline {
   atMs: number;
   id: string;
   /** The window expires, as opposed to the DoFn's timer firing. */
@@ -31,8 +32,7 @@ interface Alarm {
 }
 
 /** Runs a stateful DoFn with its state in memory. */
-class StatefulOperator implements DirectOperator, TimeListener {
-  readonly transformId: string;
+class StatefulOperator extends Operator implements DirectOperator, TimeListener {
   readonly context: StepContext;
   private readonly doFn: StatefulDoFn<unknown, unknown>;
   private readonly timeline: Timeline;
@@ -40,7 +40,7 @@ class StatefulOperator implements DirectOperator, TimeListener {
   private readonly slots = new Map<string, Slot>();
   /** Ids of the slots that changed or went since the last checkpoint. */
   private readonly changed = new Set<string>();
-  private readonly alarms = new TinyQueue<Alarm>(
+  private readonly deadlines = new TinyQueue<Deadline>(
     [],
     (a, b) => a.atMs - b.atMs || Number(a.expires) - Number(b.expires),
   );
@@ -48,25 +48,19 @@ class StatefulOperator implements DirectOperator, TimeListener {
   private peakOpenWindows = 0;
   private droppedForLateness = 0;
 
-  constructor(private readonly parts: OperatorParts) {
-    const { transformId, step, context, host } = parts;
-    const { pcollections, windowingStrategies } = context.descriptor;
-    const { windowingStrategyId } = pcollections[onlyId(step.inputs)]!;
-    this.transformId = transformId;
-    this.latenessMs = Number(windowingStrategies[windowingStrategyId]!.allowedLateness);
-    this.context = new StepContext(transformId, step, context);
-    this.doFn = instantiate(step, this.context);
-    this.timeline = host.clockOf(transformId);
-    this.timeline.listen(this);
+  constructor(private readonly parts: DirectParts) {
+    super(parts);
+    this.latenessMs = Number(inputOf(parts).windowing.allowedLateness);
+    this.context = new StepContext(parts);
+    this.doFn = instantiate(parts.step, this.context);
+    this.timeline = parts.host.clockOf(parts.transformId).listen(this);
   }
-
-  async startBundle(): Promise<void> {}
 
   process(element: WindowedValue<unknown>): null {
     const { key, value } = element.value as KV<string, unknown>;
     this.context.current = element;
     const window = element.windows[0] instanceof IntervalWindow ? this.context.window() : null;
-    if (window && this.watermarkMs >= window.endMs + this.latenessMs) {
+    if (window && hasExpired(this.watermarkMs, window.endMs, this.latenessMs)) {
       this.droppedForLateness++;
       return null;
     }
@@ -82,11 +76,11 @@ class StatefulOperator implements DirectOperator, TimeListener {
 
   onWatermark(watermarkMs: number): void {
     this.watermarkMs = watermarkMs;
-    while (this.alarms.length > 0 && this.alarms.peek()!.atMs <= watermarkMs) {
-      const { atMs, id, expires } = this.alarms.pop()!;
+    while (this.deadlines.length > 0 && this.deadlines.peek()!.atMs <= watermarkMs) {
+      const { atMs, id, expires } = this.deadlines.pop()!;
       const slot = this.slots.get(id);
       if (!slot || (!expires && slot.timerMs !== atMs)) continue;
-      if (!expires) this.ring(id, slot, atMs);
+      if (!expires) this.fireTimer(id, slot, atMs);
       if (expires || (slot.items.length === 0 && slot.timerMs === null)) this.slots.delete(id);
       this.changed.add(id);
     }
@@ -102,7 +96,7 @@ class StatefulOperator implements DirectOperator, TimeListener {
     }
   }
 
-  finishBundle(): Promise<void> {
+  override finishBundle(): Promise<void> {
     this.onWatermark(Math.max(this.watermarkMs, this.timeline.lastWatermarkMs));
     return this.context.settled();
   }
@@ -138,17 +132,16 @@ class StatefulOperator implements DirectOperator, TimeListener {
   private add(id: string, slot: Slot): Slot {
     this.slots.set(id, slot);
     if (slot.bounds)
-      this.alarms.push({ atMs: slot.bounds[1] + this.latenessMs, id, expires: true });
-    if (slot.timerMs !== null) this.alarms.push({ atMs: slot.timerMs, id, expires: false });
+      this.deadlines.push({ atMs: expiresAt(slot.bounds[1], this.latenessMs), id, expires: true });
+    if (slot.timerMs !== null) this.deadlines.push({ atMs: slot.timerMs, id, expires: false });
     return slot;
   }
 
-  private ring(id: string, slot: Slot, atMs: number): void {
+  private fireTimer(id: string, slot: Slot, atMs: number): void {
     slot.timerMs = null;
     const element = inGlobalWindow(undefined, Long.fromNumber(atMs - 1));
-    const [start, end] = slot.bounds?.map((timeMs) => Long.fromNumber(timeMs)) ?? [];
-    this.context.current =
-      start && end ? { ...element, windows: [new IntervalWindow(start, end)] } : element;
+    const windows = slot.bounds ? [intervalWindow(...slot.bounds)] : element.windows;
+    this.context.current = { ...element, windows };
     this.doFn.onTimer?.(slot.key, atMs, this.stateOf(id, slot));
   }
 
@@ -161,7 +154,7 @@ class StatefulOperator implements DirectOperator, TimeListener {
       append: (item) => (changed.add(id), void slot.items.push(item)),
       clear: () => (changed.add(id), void (slot.items = [])),
       setTimer: (atMs) => {
-        if (slot.timerMs !== atMs) this.alarms.push({ atMs, id, expires: false });
+        if (slot.timerMs !== atMs) this.deadlines.push({ atMs, id, expires: false });
         slot.timerMs = atMs;
         changed.add(id);
       },

@@ -29,8 +29,9 @@ export class Timeline {
   private readonly listeners: TimeListener[] = [];
 
   /** Operators are built downstream first. */
-  listen(listener: TimeListener): void {
+  listen(listener: TimeListener): this {
     this.listeners.unshift(listener);
+    return this;
   }
 
   moveClock(clockMs: number): void {

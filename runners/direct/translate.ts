@@ -1,5 +1,6 @@
 import { UsageError } from '../../contract/errors.js';
 import { claimDoFns, DOFN_URN, PAR_DO_URN } from '../dofn.js';
+import { RESHUFFLE_URN } from '../reshuffle.js';
 import { flatten, proto, type ProcessBundleDescriptor } from '../sdk.js';
 import { directUrn, replacements } from './operator.js';
 import { Timeline } from './timeline.js';
@@ -45,6 +46,10 @@ export class Translation {
     if (replacement && (useFastPaths || !replacement.isFastPath)) {
       step.spec!.urn = directUrn(urn);
       if (replacement.ownsWatermark) this.watermarkOwners.add(id);
+      this.prune(step);
+    } else if (urn === RESHUFFLE_URN) {
+      // One process has nothing to spread, and retries nothing.
+      step.spec!.urn = flatten.urn;
       this.prune(step);
     } else if (step.subtransforms.length > 0 || urn === '') {
       for (const part of step.subtransforms) this.translate(part, useFastPaths);

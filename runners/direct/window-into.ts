@@ -1,15 +1,12 @@
-import { onlyId } from '../graph.js';
+import { Operator, receiverOf } from '../operator.js';
 import { deserializeFn, proto } from '../sdk.js';
 import type { Receiver, Window, WindowedValue, WindowFn } from '../sdk.js';
-import { operatorsOf, type StampedLink } from './link.js';
-import { replaceOnDirectRunner, type DirectOperator, type OperatorParts } from './operator.js';
+import type { StampedLink } from '../step-context.js';
+import type { MillisWindowFn } from '../windows.js';
+import { operatorsOf } from './link.js';
+import { replaceOnDirectRunner, type DirectParts } from './operator.js';
 
 const WINDOW_INTO_URN = 'beam:dofn:js_window_into:v1';
-
-/** A WindowFn that can do without the SDK's 64-bit timestamps. */
-export interface MillisWindowFn {
-  windowsAt(timeMs: number): Window[];
-}
 
 /** An operator that needs only an element's windows, as a grouping does. */
 export interface WindowSink {
@@ -17,18 +14,17 @@ export interface WindowSink {
 }
 
 /** `windowInto`, which hands a stamped value straight to the grouping below it where it can. */
-class WindowIntoOperator implements DirectOperator {
-  readonly transformId: string;
+class WindowIntoOperator extends Operator {
   readonly takeStamped: StampedLink | undefined;
   private readonly windowFn: WindowFn<Window> & Partial<MillisWindowFn>;
   private readonly receiver: Receiver;
 
-  constructor({ transformId, step, context }: OperatorParts) {
-    const { payload } = proto.ParDoPayload.fromBinary(step.spec!.payload).doFn!;
+  constructor(parts: DirectParts) {
+    super(parts);
+    const { payload } = proto.ParDoPayload.fromBinary(parts.step.spec!.payload).doFn!;
     const { windowFn } = deserializeFn(payload) as { windowFn: WindowIntoOperator['windowFn'] };
-    this.transformId = transformId;
     this.windowFn = windowFn;
-    this.receiver = context.getReceiver(onlyId(step.outputs));
+    this.receiver = receiverOf(parts);
     const [sink, ...others] = operatorsOf<WindowSink>(this.receiver);
     if (windowFn.windowsAt && sink?.addTo && others.length === 0) {
       this.takeStamped = (value, timestampMs) =>
@@ -36,14 +32,10 @@ class WindowIntoOperator implements DirectOperator {
     }
   }
 
-  async startBundle(): Promise<void> {}
-
   process({ value, timestamp, pane, windows: before }: WindowedValue<unknown>) {
     const windows = before.flatMap(() => this.windowFn.assignWindows(timestamp));
     return windows.length > 0 ? this.receiver.receive({ value, timestamp, pane, windows }) : null;
   }
-
-  async finishBundle(): Promise<void> {}
 }
 
 replaceOnDirectRunner(WINDOW_INTO_URN, (parts) => new WindowIntoOperator(parts));

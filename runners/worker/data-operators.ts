@@ -1,8 +1,7 @@
 import protobuf from 'protobufjs';
-import { onlyId } from '../graph.js';
+import { Operator, receiverOf, registerOperator, type OperatorParts } from '../operator.js';
 import { fnApi } from '../sdk-portable.js';
-import { Context, registerOperatorConstructor } from '../sdk.js';
-import type { Coder, IOperator, OperatorContext, proto, Receiver, WindowedValue } from '../sdk.js';
+import { Context, type Coder, type proto, type Receiver, type WindowedValue } from '../sdk.js';
 import { portsOf, type Inlet, type Ports } from './ports.js';
 
 export const SOURCE_URN = 'beam:runner:source:v1';
@@ -16,21 +15,16 @@ export function portOf(step: proto.PTransform): fnApi.RemoteGrpcPort {
 }
 
 /** Decodes what the runner sends. */
-class SourceOperator implements Inlet {
+class SourceOperator extends Operator implements Inlet {
   readonly expectsInput = true;
   private readonly coder: Coder<Element>;
   private readonly receiver: Receiver;
 
-  constructor(
-    readonly transformId: string,
-    step: proto.PTransform,
-    context: OperatorContext,
-  ) {
-    this.coder = context.pipelineContext.getCoder(portOf(step).coderId);
-    this.receiver = context.getReceiver(onlyId(step.outputs));
+  constructor(parts: OperatorParts) {
+    super(parts);
+    this.coder = parts.context.pipelineContext.getCoder(portOf(parts.step).coderId);
+    this.receiver = receiverOf(parts);
   }
-
-  async startBundle(): Promise<void> {}
 
   async accept(bytes: Uint8Array): Promise<void> {
     const reader = new protobuf.Reader(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
@@ -43,26 +37,19 @@ class SourceOperator implements Inlet {
   process(): never {
     throw new Error('A source has no input.');
   }
-
-  async finishBundle(): Promise<void> {}
 }
 
 /** Encodes for the runner. The SDK's own sends its buffer again if an element comes as it waits. */
-class SinkOperator implements IOperator {
+class SinkOperator extends Operator {
   private readonly coder: Coder<Element>;
   private readonly ports: Ports;
   private writer = new protobuf.Writer();
 
-  constructor(
-    readonly transformId: string,
-    step: proto.PTransform,
-    context: OperatorContext,
-  ) {
-    this.coder = context.pipelineContext.getCoder(portOf(step).coderId);
-    this.ports = portsOf(context);
+  constructor(parts: OperatorParts) {
+    super(parts);
+    this.coder = parts.context.pipelineContext.getCoder(portOf(parts.step).coderId);
+    this.ports = portsOf(parts.context);
   }
-
-  async startBundle(): Promise<void> {}
 
   process(element: Element): null {
     this.coder.encode(element, this.writer, Context.needsDelimiters);
@@ -70,7 +57,7 @@ class SinkOperator implements IOperator {
     return null;
   }
 
-  finishBundle(): Promise<void> {
+  override finishBundle(): Promise<void> {
     // A last chunk must be empty.
     if (this.writer.len > 0) this.send(false);
     this.send(true);
@@ -86,5 +73,5 @@ class SinkOperator implements IOperator {
 }
 
 // These replace the SDK's operators, which only its own worker uses.
-registerOperatorConstructor(SOURCE_URN, (...parts) => new SourceOperator(...parts));
-registerOperatorConstructor(SINK_URN, (...parts) => new SinkOperator(...parts));
+registerOperator(SOURCE_URN, (parts) => new SourceOperator(parts));
+registerOperator(SINK_URN, (parts) => new SinkOperator(parts));

@@ -1,9 +1,9 @@
 import Long from 'long';
 import protobuf from 'protobufjs';
 import { instantiate } from '../dofn.js';
-import { onlyId } from '../graph.js';
-import { Context, IntervalWindow, proto, registerOperatorConstructor } from '../sdk.js';
-import type { Coder, KV, OperatorContext, Window, WindowedValue } from '../sdk.js';
+import { inputOf, Operator, registerOperator, type OperatorParts } from '../operator.js';
+import { Context, IntervalWindow, proto } from '../sdk.js';
+import type { Coder, KV, Window, WindowedValue } from '../sdk.js';
 import { STATE_ID, STATEFUL_DOFN_URN, TIMER_ID, type StatefulDoFn } from '../stateful-dofn.js';
 import { NO_PANE, StepContext } from '../step-context.js';
 import { Bag } from './bag.js';
@@ -25,7 +25,7 @@ interface Held {
 }
 
 /** Runs a stateful DoFn on the runner's state and timers. */
-class StatefulOperator implements Inlet {
+class StatefulOperator extends Operator implements Inlet {
   readonly context: StepContext;
   readonly expectsInput: boolean;
   private readonly doFn: StatefulDoFn<unknown, unknown>;
@@ -40,25 +40,19 @@ class StatefulOperator implements Inlet {
   /** Batches run one after another, since an operator upstream need not wait for us. */
   private lastBatch = Promise.resolve();
 
-  constructor(
-    readonly transformId: string,
-    step: proto.PTransform,
-    context: OperatorContext,
-  ) {
-    const { descriptor, pipelineContext } = context;
-    const { coderId, windowingStrategyId } = descriptor.pcollections[onlyId(step.inputs)]!;
-    const { windowCoderId } = descriptor.windowingStrategies[windowingStrategyId]!;
-    this.keyCoder = pipelineContext.getCoder(descriptor.coders[coderId]!.componentCoderIds[0]!);
-    this.windowCoder = pipelineContext.getCoder(windowCoderId);
+  constructor(parts: OperatorParts) {
+    super(parts);
+    const { step, context } = parts;
+    const { keyCoder, windowing } = inputOf(parts);
+    this.keyCoder = keyCoder;
+    this.windowCoder = context.pipelineContext.getCoder(windowing.windowCoderId);
     this.timerCoder = new TimerCoder(this.keyCoder, this.windowCoder);
     this.expectsInput =
       TIMER_ID in proto.ParDoPayload.fromBinary(step.spec!.payload).timerFamilySpecs;
     this.ports = portsOf(context);
-    this.context = new StepContext(transformId, step, context);
+    this.context = new StepContext(parts);
     this.doFn = instantiate(step, this.context);
   }
-
-  async startBundle(): Promise<void> {}
 
   process(element: WindowedValue<unknown>): Promise<void> | null {
     const { key, value } = element.value as KV<string, unknown>;
@@ -89,7 +83,7 @@ class StatefulOperator implements Inlet {
     await this.context.settled();
   }
 
-  async finishBundle(): Promise<void> {
+  override async finishBundle(): Promise<void> {
     await this.processHeld();
     const slots = [...this.slots.values()];
     this.slots.clear();
@@ -148,4 +142,4 @@ function encoded<T>(value: T, coder: Coder<T>): Uint8Array {
   return writer.finish();
 }
 
-registerOperatorConstructor(STATEFUL_DOFN_URN, (...parts) => new StatefulOperator(...parts));
+registerOperator(STATEFUL_DOFN_URN, (parts) => new StatefulOperator(parts));

@@ -1,24 +1,16 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import type { Contract } from '../../contract/contract.js';
 import { codeOf, messageOf, UsageError } from '../../contract/errors.js';
-import { CHUNK_BYTES, unpacked, type Bytes } from '../../formats/bytes.js';
+import { CHUNK_BYTES, decompressed, type Bytes } from '../../formats/bytes.js';
 import { decoded } from '../../formats/decode.js';
-import { sniff, type Format } from '../../formats/events/sniff.js';
-import { MAX_RECORD_BYTES, type InputBatch, type InputRecord } from '../../formats/input.js';
+import { sniff, type SniffedFormat } from '../../formats/events/sniff.js';
+import { MAX_RECORD_BYTES, type InputRecord } from '../../formats/input.js';
 import { checkHeap } from '../../runners/heap.js';
-import { endOfFile } from './tail.js';
+import { endOfFile, type FileBatch } from './tail.js';
 
 export const STDIN = '-';
 
-export interface FileBatch extends InputBatch {
-  /**
-   * Set on a last record that no line ending closes. It is `unfinished` if its writer may yet
-   * change what it says.
-   */
-  ending?: 'unended' | 'unfinished';
-}
-
-export interface Reading {
+export interface ReadOptions {
   /** Helps to find a CSV file's header and decimal mark. */
   contract?: Contract;
   warn?: (message: string) => void;
@@ -67,20 +59,17 @@ export async function* bytesOf(path: string): Bytes {
 export async function* batchesOf(
   bytes: Bytes,
   source: string,
-  { contract, warn = () => {} }: Reading,
+  { contract, warn = () => {} }: ReadOptions,
 ): AsyncGenerator<FileBatch> {
   let head = '';
-  let format: Format | undefined;
+  let format: SniffedFormat | undefined;
   let isDamaged = false;
   let endsInMidLine = false;
   const batch = (records: InputRecord[]): FileBatch => {
-    return {
-      source,
-      layout: format!.layout,
-      records: isDamaged ? records.map(rejectDamaged) : records,
-    };
+    const checked = isDamaged ? records.map(rejectDamaged) : records;
+    return { source, layout: format!.layout, records: checked };
   };
-  for await (const text of decoded(unpacked(bytes, source), source, warn)) {
+  for await (const text of decoded(decompressed(bytes, source), source, warn)) {
     isDamaged ||= !text.isWellFormed();
     checkHeap();
     if (text !== '') endsInMidLine = !text.endsWith('\n');

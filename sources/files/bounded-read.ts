@@ -1,14 +1,18 @@
+import { UsageError } from '../../contract/errors.js';
 import type { InputBatch } from '../../formats/input.js';
-import { defineMap } from '../../runners/dofn.js';
-import { transform, type Transform } from '../../runners/graph.js';
+import { defineFlatMap } from '../../runners/dofn.js';
+import { transform } from '../../runners/graph.js';
 import { reshuffled } from '../../runners/reshuffle.js';
-import { impulse, type PCollection, type Root } from '../../runners/sdk.js';
+import { impulse, type Root } from '../../runners/sdk.js';
+import type { PortableRead } from '../connector.js';
+import { lastProgressOf } from '../progress-script.js';
+import { sizeOf } from './batches.js';
 import type { Recognition } from './known-files.js';
 import { readOnce } from './read-once.js';
 
 export type Files = Omit<Recognition, 'warn'>;
 
-const readAll = defineMap<Files, Uint8Array, InputBatch>('Files', (files, context) => {
+const readAll = defineFlatMap<Files, Uint8Array, InputBatch>('Files', (files, context) => {
   let isAsked = false;
   return {
     process: () => void (isAsked = true),
@@ -23,9 +27,19 @@ const readAll = defineMap<Files, Uint8Array, InputBatch>('Files', (files, contex
   };
 });
 
-/** Files as a bounded collection. One worker reads them, and all of the workers parse them. */
-export function readFiles(files: Files): Transform<Root, PCollection<InputBatch>> {
-  return transform('Read', (root) =>
+/**
+ * Regular files as a bounded collection. One worker reads them, and all of the workers parse them.
+ * They are read here first, so a file that a worker would refuse is refused before any job starts.
+ */
+export async function boundedRead(files: Files): Promise<Omit<PortableRead, 'label'>> {
+  const pipe = files.paths.find((path) => sizeOf(path) === undefined);
+  if (pipe !== undefined) {
+    throw new UsageError(
+      `A portable runner cannot honour --input ${pipe}. Its workers cannot read a pipe. Save the events to a file.`,
+    );
+  }
+  const read = transform('Read', (root: Root) =>
     reshuffled('Spread', root.apply(impulse()).apply(readAll(files))),
   );
+  return { read, lastProgressMs: await lastProgressOf(files.contract, readOnce(files)) };
 }

@@ -1,22 +1,22 @@
 import { createHash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { MAX_KEY_BYTES, MAX_RECORD_BYTES, type InputRecord } from '../../formats/input.js';
-import type { FileBatch } from './batches.js';
+import type { FileBatch } from './tail.js';
 
 /**
  * A place in a file: a number of records, and a checksum of their text. It is the same however the
  * file is compressed or encoded, and whatever ends its lines.
  */
-export interface Mark {
+export interface Checksum {
   records: number;
   crc: number;
 }
 
-export const START: Mark = { records: 0, crc: 0 };
+export const START: Checksum = { records: 0, crc: 0 };
 
-export interface MarkedBatch extends FileBatch {
-  start: Mark;
-  end: Mark;
+export interface CheckedBatch extends FileBatch {
+  start: Checksum;
+  end: Checksum;
 }
 
 /** Where a file was cut into chunks decides whether an oversized record is whole. */
@@ -24,15 +24,20 @@ function comparable({ text }: Pick<InputRecord, 'text'>): string {
   return text.length > MAX_RECORD_BYTES ? text.slice(0, MAX_KEY_BYTES) : text;
 }
 
-export function markAfter(mark: Mark, records: readonly Pick<InputRecord, 'text'>[]): Mark {
-  if (records.length === 0) return mark;
+export function checksumAfter(
+  checksum: Checksum,
+  records: readonly Pick<InputRecord, 'text'>[],
+): Checksum {
+  if (records.length === 0) return checksum;
   const text = `${records.map(comparable).join('\0')}\0`;
-  return { records: mark.records + records.length, crc: crc32(text, mark.crc) };
+  return { records: checksum.records + records.length, crc: crc32(text, checksum.crc) };
 }
 
-/** The mark at a number of records that lies in the batch. */
-export function markIn({ start, end, records }: MarkedBatch, count: number): Mark {
-  return count === end.records ? end : markAfter(start, records.slice(0, count - start.records));
+/** The checksum at a number of records that lies in the batch. */
+export function checksumIn({ start, end, records }: CheckedBatch, count: number): Checksum {
+  return count === end.records
+    ? end
+    : checksumAfter(start, records.slice(0, count - start.records));
 }
 
 /** A digest of one record. That of a file's first is strong enough to tell any files apart. */
@@ -40,17 +45,19 @@ export function digestOf(record: Pick<InputRecord, 'text'>): string {
   return createHash('sha256').update(comparable(record)).digest('base64url').slice(0, 16);
 }
 
-export async function* marked(batches: AsyncIterable<FileBatch>): AsyncGenerator<MarkedBatch> {
+export async function* withChecksums(
+  batches: AsyncIterable<FileBatch>,
+): AsyncGenerator<CheckedBatch> {
   let end = START;
   for await (const batch of batches) {
     const start = end;
-    end = markAfter(start, batch.records);
+    end = checksumAfter(start, batch.records);
     yield { ...batch, start, end };
   }
 }
 
 /** The records of a batch that follow the file's first `from`, up to its first `to`. */
-export function sliceOf(batch: MarkedBatch, from: number, to = Infinity): MarkedBatch {
+export function sliceOf(batch: CheckedBatch, from: number, to = Infinity): CheckedBatch {
   const { start, end, records } = batch;
   const [first, last] = [from, to].map((count) =>
     Math.min(Math.max(count, start.records), end.records),
@@ -60,16 +67,16 @@ export function sliceOf(batch: MarkedBatch, from: number, to = Infinity): Marked
     ...batch,
     records: records.slice(first - start.records, last - start.records),
     scan: undefined,
-    start: markIn(batch, first),
-    end: markIn(batch, last),
+    start: checksumIn(batch, first),
+    end: checksumIn(batch, last),
   };
 }
 
-export function* oneByOne(batch: MarkedBatch): Generator<MarkedBatch> {
+export function* oneByOne(batch: CheckedBatch): Generator<CheckedBatch> {
   let end = batch.start;
   for (const record of batch.records) {
     const start = end;
-    end = markAfter(start, [record]);
+    end = checksumAfter(start, [record]);
     yield { ...batch, records: [record], scan: undefined, start, end };
   }
 }

@@ -1,36 +1,37 @@
 import type { Contract } from '../../contract/contract.js';
+import { eventsIn } from '../../formats/events/parser.js';
 import type { InputRecord } from '../../formats/input.js';
 import { batchesOf, bytesOf } from './batches.js';
-import { digestOf, markAfter, marked, markIn, sliceOf, START } from './checksums.js';
-import type { Mark, MarkedBatch } from './checksums.js';
+import { checksumAfter, checksumIn, digestOf, sliceOf, START, withChecksums } from './checksums.js';
+import type { CheckedBatch, Checksum } from './checksums.js';
 import type { FileContent } from './known-file.js';
-import { eventsIn, hasTime, readsTheSame } from './tail.js';
+import { hasTime, readsTheSame } from './tail.js';
 
 /** How a file on disk stands to one that was read. */
-export interface Likeness<File> {
+export interface FileMatch<File> {
   file: File;
   /**
    * - `continues`: it begins with all that was read.
    * - `older`: it is the start of what was read.
-   * - `shorter`: it may be that, but it ends between two marks.
+   * - `shorter`: it may be that, but it ends between two checksums.
    * - `outgrown`: it continues, but the last record that was read was not yet whole.
    * - `changed`: it differs further down.
    */
   kind: 'continues' | 'older' | 'shorter' | 'outgrown' | 'changed';
-  /** The file's own mark, at the end of what the two share. */
-  shared: Mark;
+  /** The file's own checksum, at the end of what the two share. */
+  shared: Checksum;
 }
 
-export interface Survey<File> {
+export interface FileComparison<File> {
   first?: InputRecord;
   /** Closest first. */
-  likenesses: Likeness<File>[];
+  matches: FileMatch<File>[];
   /** Counts its finished records, until it has shown that it has more than any that it is like. */
   records: number;
   /** Its unfinished end, if the survey got that far. */
-  tail?: MarkedBatch;
+  tail?: CheckedBatch;
   /** Its last record, if no line ending closes it and the survey got that far. */
-  last?: MarkedBatch;
+  last?: CheckedBatch;
   /** The time of its first event. */
   startMs?: number;
 }
@@ -39,16 +40,16 @@ export interface Survey<File> {
 const PREAMBLE_RECORDS = 8;
 
 /** Compares a file with those that begin as it does, reading no more of it than that takes. */
-export async function survey<File extends FileContent>(
+export async function compareFile<File extends FileContent>(
   path: string,
   contract: Contract,
   known: Iterable<File>,
-): Promise<Survey<File>> {
-  const found: Survey<File> = { likenesses: [], records: 0 };
+): Promise<FileComparison<File>> {
+  const found: FileComparison<File> = { matches: [], records: 0 };
   let comparisons: Comparison<File>[] | undefined;
   let firstEvent = PREAMBLE_RECORDS + 1;
   let finished = START;
-  for await (const batch of marked(batchesOf(bytesOf(path), path, { contract }))) {
+  for await (const batch of withChecksums(batchesOf(bytesOf(path), path, { contract }))) {
     if (batch.records.length === 0) continue;
     if (!comparisons) {
       const first = (found.first = batch.records[0]!);
@@ -71,9 +72,9 @@ export async function survey<File extends FileContent>(
   }
   found.records = finished.records;
   const mayDiffer = (kind: string) => kind === 'changed' || (kind === 'older' && found.tail);
-  const sharesEvent = ({ shared }: Likeness<File>) => shared.records >= firstEvent;
-  found.likenesses = (comparisons ?? [])
-    .map((comparison) => comparison.likeness(finished))
+  const sharesEvent = ({ shared }: FileMatch<File>) => shared.records >= firstEvent;
+  found.matches = (comparisons ?? [])
+    .map((comparison) => comparison.match(finished))
     .filter((one) => !mayDiffer(one.kind) || sharesEvent(one))
     .sort(
       (a, b) =>
@@ -89,11 +90,11 @@ function grewFrom({ head, marks, unendedLength }: FileContent, { text }: InputRe
   return head === digestOf({ text: text.slice(0, unendedLength) });
 }
 
-function doubtOf({ kind }: Likeness<unknown>): number {
+function doubtOf({ kind }: FileMatch<unknown>): number {
   return { continues: 0, older: 0, outgrown: 1, shorter: 2, changed: 3 }[kind];
 }
 
-/** Follows a file past the marks of another. */
+/** Follows a file past the checksums of another. */
 class Comparison<File extends FileContent> {
   private next = 0;
   private shared = START;
@@ -104,16 +105,17 @@ class Comparison<File extends FileContent> {
     private readonly contract: Contract,
   ) {}
 
-  read(batch: MarkedBatch): void {
+  read(batch: CheckedBatch): void {
     const { marks } = this.file;
     while (!this.difference && this.next < marks.length) {
-      const mark = marks[this.next]!;
-      if (mark.records > batch.end.records) return;
-      const own = markIn(batch, mark.records);
-      if (own.crc !== mark.crc) {
-        const grown = mark === marks.at(-1) ? this.growthOf(batch, mark) : undefined;
+      const checksum = marks[this.next]!;
+      if (checksum.records > batch.end.records) return;
+      const own = checksumIn(batch, checksum.records);
+      if (own.crc !== checksum.crc) {
+        const grown = checksum === marks.at(-1) ? this.growthOf(batch, checksum) : undefined;
         // A copy may have been made in the middle of a line.
-        if (!grown && batch.ending === 'unfinished' && mark.records > batch.start.records) return;
+        if (!grown && batch.ending === 'unfinished' && checksum.records > batch.start.records)
+          return;
         if (grown !== 'harmless') this.difference = grown ?? 'changed';
         if (!grown) return;
       }
@@ -122,12 +124,12 @@ class Comparison<File extends FileContent> {
     }
   }
 
-  isSettledAt({ records }: Mark, firstEvent: number): boolean {
+  isSettledAt({ records }: Checksum, firstEvent: number): boolean {
     const isStranger = this.difference === 'changed' && this.shared.records < firstEvent;
     return isStranger || records > this.file.marks.at(-1)!.records;
   }
 
-  likeness(end: Mark): Likeness<File> {
+  match(end: Checksum): FileMatch<File> {
     const { file, shared, difference } = this;
     if (difference) return { file, shared, kind: difference };
     if (this.next === file.marks.length) return { file, shared, kind: 'continues' };
@@ -135,12 +137,12 @@ class Comparison<File extends FileContent> {
     return { file, shared: isProven ? shared : end, kind: isProven ? 'older' : 'shorter' };
   }
 
-  private growthOf(batch: MarkedBatch, last: Mark): 'harmless' | 'outgrown' | undefined {
+  private growthOf(batch: CheckedBatch, last: Checksum): 'harmless' | 'outgrown' | undefined {
     const length = this.file.unendedLength;
     const { start, records, layout } = sliceOf(batch, last.records - 1, last.records);
     const { text } = records[0]!;
     if (length === undefined) return undefined;
-    if (markAfter(start, [{ text: text.slice(0, length) }]).crc !== last.crc) return undefined;
+    if (checksumAfter(start, [{ text: text.slice(0, length) }]).crc !== last.crc) return undefined;
     return readsTheSame(text, length, layout, this.contract) ? 'harmless' : 'outgrown';
   }
 }

@@ -1,8 +1,8 @@
 import type { Contract } from '../../contract/contract.js';
 import type { InputRecord } from '../../formats/input.js';
 import { batchesOf, bytesOf, isFile } from './batches.js';
-import { marked, sliceOf, type MarkedBatch } from './checksums.js';
-import { survey, type Likeness, type Survey } from './comparison.js';
+import { sliceOf, withChecksums, type CheckedBatch } from './checksums.js';
+import { compareFile, type FileComparison, type FileMatch } from './comparison.js';
 import { beginningOf, isFinishedBy, type KnownFile } from './known-file.js';
 import { isWellFormed } from './tail.js';
 
@@ -16,16 +16,16 @@ export class CutCopies {
     private readonly known: ReadonlySet<KnownFile>,
   ) {}
 
-  /** The closest likeness of a file, once a doubtful last row has been looked up. */
-  async closestTo(found: Survey<KnownFile>): Promise<Likeness<KnownFile> | undefined> {
-    const { first, last, tail, likenesses } = found;
-    const [closest] = likenesses;
+  /** The closest match of a file, once a doubtful last row has been looked up. */
+  async closestTo(found: FileComparison<KnownFile>): Promise<FileMatch<KnownFile> | undefined> {
+    const { first, last, tail, matches } = found;
+    const [closest] = matches;
     const isProven = ['continues', 'outgrown', !tail && 'older'].includes(closest?.kind ?? '');
     if (!last || isProven || !isWellFormed(last.records[0]!, last.layout)) return closest;
     const places = [...this.known].flatMap(({ place }) => place?.path ?? []);
     for (const path of new Set([...this.named, ...places])) {
       if (!(await this.finishes(path, first!, last))) continue;
-      const [its] = (await survey(path, this.contract, this.known)).likenesses;
+      const [its] = (await compareFile(path, this.contract, this.known)).matches;
       if (its?.kind !== 'continues' || its.shared.records <= last.start.records) continue;
       return { file: its.file, kind: 'older', shared: last.start };
     }
@@ -33,7 +33,7 @@ export class CutCopies {
   }
 
   /** Whether a file that is named after this one has its last row too, and perhaps more of it. */
-  async isFinishedLater(path: string, first: InputRecord, last: MarkedBatch): Promise<boolean> {
+  async isFinishedLater(path: string, first: InputRecord, last: CheckedBatch): Promise<boolean> {
     const at = this.named.lastIndexOf(path);
     if (at < 0 || !isWellFormed(last.records[0]!, last.layout)) return false;
     for (const later of this.named.slice(at + 1)) {
@@ -45,16 +45,18 @@ export class CutCopies {
   private async firstRecordOf(path: string): Promise<InputRecord | undefined> {
     if (!this.firstRecords.has(path) && isFile(path)) {
       // What is in a known file's place may by now be anything.
-      const found = await survey(path, this.contract, []).catch(() => undefined);
+      const found = await compareFile(path, this.contract, []).catch(() => undefined);
       this.firstRecords.set(path, found?.first);
     }
     return this.firstRecords.get(path);
   }
 
-  private async finishes(path: string, first: InputRecord, { start, records }: MarkedBatch) {
+  private async finishes(path: string, first: InputRecord, { start, records }: CheckedBatch) {
     const itsFirst = await this.firstRecordOf(path);
     if (!itsFirst || !isFinishedBy(beginningOf(first), itsFirst)) return false;
-    for await (const batch of marked(batchesOf(bytesOf(path), path, { contract: this.contract }))) {
+    for await (const batch of withChecksums(
+      batchesOf(bytesOf(path), path, { contract: this.contract }),
+    )) {
       if (batch.end.records <= start.records) continue;
       const own = sliceOf(batch, start.records, start.records + 1);
       return own.start.crc === start.crc && isFinishedBy(beginningOf(records[0]!), own.records[0]!);

@@ -2,7 +2,7 @@ import { RunError } from '../../contract/errors.js';
 import { JSON_LAYOUT, MAX_KEY_BYTES } from '../../formats/input.js';
 import type { InputBatch, InputRecord } from '../../formats/input.js';
 import { detached } from '../../model/text.js';
-import { digestOf, markIn, sliceOf, type Mark, type MarkedBatch } from './checksums.js';
+import { checksumIn, digestOf, sliceOf, type CheckedBatch, type Checksum } from './checksums.js';
 import { advance, beginningOf, isFinishedBy, progressOf, remember } from './known-file.js';
 import type { KnownFile, Tail } from './known-file.js';
 import type { Bookmark, KnownFiles } from './known-files.js';
@@ -15,7 +15,7 @@ export function hasWork({ file, skip, hasMore, tail, isEdited }: Bookmark): bool
 }
 
 /** Whether an unfinished record is neither a rejected fragment, nor a shorter copy of the known one. */
-export function isNews({ records, layout }: MarkedBatch, known: KnownFile): boolean {
+export function isNews({ records, layout }: CheckedBatch, known: KnownFile): boolean {
   const { tail, lastPosition } = known;
   const { length, digest } = beginningOf(records[0]!);
   if (!tail) return true;
@@ -33,16 +33,16 @@ export class FileReading {
     private readonly files: KnownFiles,
     private readonly bookmark: Bookmark,
     /** Whether an unfinished last record waits for the rest. */
-    private readonly waits: (tail: MarkedBatch) => boolean,
+    private readonly waits: (tail: CheckedBatch) => boolean,
   ) {
     this.file = bookmark.file ?? files.meet(bookmark.path);
   }
 
-  async *of(batches: AsyncIterable<MarkedBatch>): AsyncGenerator<InputBatch> {
+  async *of(batches: AsyncIterable<CheckedBatch>): AsyncGenerator<InputBatch> {
     const { path, first, skip, isBehind } = this.bookmark;
     let count = 0;
     for await (const batch of batches) {
-      if (count < skip && batch.end.records >= skip) this.arrive(markIn(batch, skip));
+      if (count < skip && batch.end.records >= skip) this.arrive(checksumIn(batch, skip));
       if (count < skip) yield* this.missedIn(batch);
       count = batch.end.records;
       if (count < skip) continue;
@@ -58,19 +58,19 @@ export class FileReading {
   }
 
   /** The records that were read before may have changed in ways that the bookmark allows. */
-  private arrive(own: Mark): void {
+  private arrive(own: Checksum): void {
     const { path, first, crc = own.crc, isBehind, isEdited } = this.bookmark;
     const { file } = this;
     if (own.crc !== crc) throw replaced(path);
     if (isBehind || own.crc === file.marks.at(-1)!.crc) return;
     file.head = digestOf(first!);
     this.files.unsaved.add(file);
-    // After an edit, no earlier mark is known to hold.
+    // After an edit, no earlier checksum is known to hold.
     if (isEdited) Object.assign(file, { marks: file.marks.slice(0, 1), footer: 0 });
     remember(file, own);
   }
 
-  private *missedIn(batch: MarkedBatch): Generator<InputBatch> {
+  private *missedIn(batch: CheckedBatch): Generator<InputBatch> {
     const { file, files, bookmark } = this;
     for (const range of file.missed) {
       const part = sliceOf(batch, range.from, Math.min(range.to, bookmark.skip));
@@ -82,7 +82,7 @@ export class FileReading {
     }
   }
 
-  private *take(batch: MarkedBatch, waits: boolean): Generator<InputBatch> {
+  private *take(batch: CheckedBatch, waits: boolean): Generator<InputBatch> {
     const { file, files } = this;
     const { path } = this.bookmark;
     const isUnfinished = batch.ending === 'unfinished';
@@ -111,13 +111,13 @@ export class FileReading {
     yield placed(files, file, path, batch);
   }
 
-  private noteFooter({ records, layout }: MarkedBatch): void {
+  private noteFooter({ records, layout }: CheckedBatch): void {
     const { contract } = this.files.options;
     const at = records.findLastIndex((record) => hasTime(record, layout, contract));
     this.file.footer = records.length - 1 - at + (at < 0 ? (this.file.footer ?? 0) : 0);
   }
 
-  private tailOf({ layout, records: [record] }: MarkedBatch, isWaiting: boolean): Tail {
+  private tailOf({ layout, records: [record] }: CheckedBatch, isWaiting: boolean): Tail {
     const { position, text } = record!;
     const isKept = isWaiting && this.files.options.contract.events.redact.length === 0;
     return {

@@ -1,11 +1,12 @@
 import type { Contract } from '../../contract/contract.js';
+import { eventsIn } from '../../formats/events/parser.js';
 import type { InputBatch } from '../../formats/input.js';
 import type { Signal } from '../../runners/direct/signals.js';
 import type { StateEntry, StateWriter } from '../../runners/direct/state.js';
 import { LiveClock } from '../live-clock.js';
 import type { FileProgress, Resumption, Source } from '../source.js';
 import { sizeOf } from './batches.js';
-import { oneByOne, type MarkedBatch } from './checksums.js';
+import { oneByOne, type CheckedBatch } from './checksums.js';
 import { FileReading, hasWork } from './file-reading.js';
 import { KnownFiles, type Bookmark, type ChangedFiles } from './known-files.js';
 import { isAt } from './last-seen.js';
@@ -13,8 +14,8 @@ import { pipeSignals } from './pipe.js';
 import { isWorthAThread, scanFile } from './read-ahead.js';
 import { checkFile } from './read.js';
 import { noteMissed, savedFiles, saveFiles } from './saved-files.js';
-import { eventsIn, mayStillGrow } from './tail.js';
-import { cannotFinalise, LooseEnds, unreadText } from './unread-input.js';
+import { mayStillGrow } from './tail.js';
+import { cannotFinalise, UnreadInput, unreadText } from './unread-input.js';
 
 type Signals = AsyncGenerator<Signal<InputBatch>>;
 
@@ -37,7 +38,7 @@ export class FileSource implements Source {
   private readonly totalBytes: number;
   private readonly sizes: (number | undefined)[];
   private files!: KnownFiles;
-  private ends!: LooseEnds;
+  private ends!: UnreadInput;
   /** For each path. Undefined for a pipe. */
   private bookmarks: (Bookmark | undefined)[] = [];
   private keepsOpen = false;
@@ -61,7 +62,7 @@ export class FileSource implements Source {
     // A finalised run refuses any new input, so how a file differs does not matter.
     const changedFiles = run.isFinalised ? 'new' : options.changedFiles;
     this.files = new KnownFiles({ contract, paths, changedFiles, warn: options.warn }, known);
-    this.ends = new LooseEnds(this.files, queue);
+    this.ends = new UnreadInput(this.files, queue);
     this.keepsOpen = run.keepOpen;
     noteMissed(this.files, contract, run.newConsumers);
     const regular = paths.filter((_, index) => this.sizes[index] !== undefined);
@@ -128,13 +129,13 @@ export class FileSource implements Source {
   }
 
   /** A new file that begins after a last row shows that it is whole, and would make it late. */
-  private hasSuccessor(index: number, tail: MarkedBatch): boolean {
+  private hasSuccessor(index: number, tail: CheckedBatch): boolean {
     const endMs = eventsIn(tail, this.contract)[0]?.timeMs ?? Infinity;
     const later = this.bookmarks.slice(index + 1);
     return later.some((next) => next?.skip === 0 && (next.startMs ?? -Infinity) > endMs);
   }
 
-  private async *read(bookmark: Bookmark, waits: (tail: MarkedBatch) => boolean): Signals {
+  private async *read(bookmark: Bookmark, waits: (tail: CheckedBatch) => boolean): Signals {
     const { files, ends, options } = this;
     const { path, hasMore, tail } = bookmark;
     const isReplaced = !bookmark.file && [...files.all].some((known) => isAt(known, path));
@@ -149,7 +150,7 @@ export class FileSource implements Source {
     if (hasMore || tail) await ends.end(reading.file, path);
   }
 
-  private async *batches(path: string): AsyncGenerator<MarkedBatch> {
+  private async *batches(path: string): AsyncGenerator<CheckedBatch> {
     const { contract, options } = this;
     // A run that must stop at a too-late event needs to be able to stop after any record.
     const stopsAtAny = contract.consumers.some(({ tooLate }) => tooLate === 'fail');

@@ -2,9 +2,9 @@
 import { resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { Contract } from '../../contract/contract.js';
-import { unpacked, type Bytes } from '../../formats/bytes.js';
+import { decompressed, type Bytes } from '../../formats/bytes.js';
 import { batchesOf, bytesOf } from './batches.js';
-import { digestOf, markAfter, marked, sliceOf } from './checksums.js';
+import { checksumAfter, digestOf, sliceOf, withChecksums } from './checksums.js';
 import { advance, type KnownFile } from './known-file.js';
 
 export interface Format1File {
@@ -30,11 +30,11 @@ export function fromFormat1({ source, path, isDone, ...format1 }: Format1File): 
   };
 }
 
-/** Gives marks to each of the files that this one begins with, as it is or inflated. */
+/** Gives checksums to each of the files that this one begins with, as it is or inflated. */
 export async function upgradeFrom(path: string, files: KnownFile[], contract: Contract) {
   const found = new Set([
     ...(await beginningsOf(bytesOf(path), files)),
-    ...(await beginningsOf(unpacked(bytesOf(path), path), files)),
+    ...(await beginningsOf(decompressed(bytesOf(path), path), files)),
   ]);
   for (const file of found) await learn(file, path, contract);
   return found;
@@ -65,14 +65,14 @@ async function learn(file: KnownFile, path: string, contract: Contract): Promise
     file.lastPosition = batch.records.at(-1)!.position as number;
     advance(file, batch, false);
   };
-  for await (const batch of marked(batchesOf(bytesOf(path), path, { contract }))) {
+  for await (const batch of withChecksums(batchesOf(bytesOf(path), path, { contract }))) {
     take(sliceOf(batch, 0, count - 1));
     if (batch.end.records < count) continue;
-    // The last record is marked as it was read, in case it has grown since.
+    // The last record gets its checksum as it was read, in case it has grown since.
     const last = sliceOf(batch, count - 1, count);
     const records = last.records.map((one) => ({ ...one, text: one.text.slice(0, tailLength) }));
     const ending = tailLength === undefined ? undefined : 'unended';
-    take({ ...last, records, ending, end: markAfter(last.start, records) });
+    take({ ...last, records, ending, end: checksumAfter(last.start, records) });
     break;
   }
   delete file.format1;

@@ -1,5 +1,5 @@
 import type { InputRecord, Layout } from '../../formats/input.js';
-import { digestOf, markIn, START, type Mark, type MarkedBatch } from './checksums.js';
+import { checksumIn, digestOf, START, type CheckedBatch, type Checksum } from './checksums.js';
 
 /** What has been read of one file. It is known by its records, so a copy is no new input. */
 export interface KnownFile extends FileContent {
@@ -25,8 +25,8 @@ export interface KnownFile extends FileContent {
 export interface FileContent {
   /** The digest of its first record. */
   head?: string;
-  /** In order. The last is how far it has been read. */
-  marks: Mark[];
+  /** In order, under the name that checkpoints give them. The last is how far it has been read. */
+  marks: Checksum[];
   /** The length of the last record that was read, if no line ending had closed it. */
   unendedLength?: number;
 }
@@ -46,8 +46,8 @@ export interface Tail extends Beginning {
   isWaiting: boolean;
 }
 
-const DENSE_MARKS = 32;
-/** Marks where earlier runs stopped, which is where older copies tend to end. */
+const DENSE_CHECKSUMS = 32;
+/** Checksums where earlier runs stopped, which is where older copies tend to end. */
 const STOPS_KEPT = 32;
 
 export function progressOf({ marks, format1 }: KnownFile): number {
@@ -64,15 +64,15 @@ export function isFinishedBy({ length, digest }: Beginning, { text }: InputRecor
   return digestOf({ text: text.slice(0, length) }) === digest;
 }
 
-/** Every file has marks at the same counts: each of its first records, and then at each doubling. */
+/** Every file has checksums at the same counts: each of its first records, and then at each doubling. */
 function nextMilestone(records: number): number {
-  return records < DENSE_MARKS ? records + 1 : 2 ** (Math.floor(Math.log2(records)) + 1);
+  return records < DENSE_CHECKSUMS ? records + 1 : 2 ** (Math.floor(Math.log2(records)) + 1);
 }
 
-const isMilestone = ({ records }: Mark) => nextMilestone(records - 1) === records;
+const isMilestone = ({ records }: Checksum) => nextMilestone(records - 1) === records;
 
-/** Moves the last mark to the end of the batch. With `keepsLast`, it also stays where it was. */
-export function advance(file: FileContent, batch: MarkedBatch, keepsLast: boolean): void {
+/** Moves the last checksum to the end of the batch. With `keepsLast`, it also stays where it was. */
+export function advance(file: FileContent, batch: CheckedBatch, keepsLast: boolean): void {
   const { marks } = file;
   const last = marks.at(-1);
   if (last && !isMilestone(last) && !keepsLast && !batch.ending) marks.pop();
@@ -81,15 +81,15 @@ export function advance(file: FileContent, batch: MarkedBatch, keepsLast: boolea
     at < batch.end.records;
     at = nextMilestone(at)
   ) {
-    marks.push(markIn(batch, at));
+    marks.push(checksumIn(batch, at));
   }
   remember(file, batch.end);
   file.unendedLength = batch.ending && batch.records.at(-1)!.text.length;
 }
 
-export function remember(file: FileContent, mark: Mark): void {
-  const marks = [...file.marks.filter(({ records }) => records !== mark.records), mark];
+export function remember(file: FileContent, checksum: Checksum): void {
+  const marks = [...file.marks.filter(({ records }) => records !== checksum.records), checksum];
   marks.sort((a, b) => a.records - b.records);
   const surplus = marks.filter((one) => !isMilestone(one)).slice(0, -STOPS_KEPT);
-  file.marks = marks.filter((one) => one === mark || !surplus.includes(one));
+  file.marks = marks.filter((one) => one === checksum || !surplus.includes(one));
 }

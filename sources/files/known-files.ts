@@ -1,14 +1,15 @@
 import { resolve } from 'node:path';
 import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
+import { eventsIn } from '../../formats/events/parser.js';
 import type { InputRecord } from '../../formats/input.js';
 import { batchesOf, bytesOf, isFile, nameOf } from './batches.js';
-import type { MarkedBatch } from './checksums.js';
-import { survey, type Likeness, type Survey } from './comparison.js';
+import type { CheckedBatch } from './checksums.js';
+import { compareFile, type FileComparison, type FileMatch } from './comparison.js';
 import { CutCopies } from './cut-copies.js';
 import { upgradeFrom } from './format-1.js';
 import { isFinishedBy, progressOf, remember, type KnownFile } from './known-file.js';
-import { eventsIn, isWellFormed } from './tail.js';
+import { isWellFormed } from './tail.js';
 
 /** What to do with a file that begins as one that was read, and then differs. */
 export type ChangedFiles = 'new' | 'continue';
@@ -41,7 +42,7 @@ export interface Bookmark {
   /** Whether finished records follow them. */
   hasMore: boolean;
   /** An unfinished record that follows them at once. */
-  tail?: MarkedBatch;
+  tail?: CheckedBatch;
 }
 
 /** The files that a run or a report has read. */
@@ -93,7 +94,7 @@ export class KnownFiles {
 
   /** Finds what has been read of a file. It refuses one that may repeat events unnoticed. */
   async bookmark(path: string, changedFiles = this.options.changedFiles): Promise<Bookmark> {
-    const found = await survey(path, this.options.contract, this.all);
+    const found = await compareFile(path, this.options.contract, this.all);
     const closest = await this.cutCopies.closestTo(found);
     if (closest?.kind === 'shorter' && !endsInRow(found)) await this.prove(closest);
     const { first, records, tail, startMs } = found;
@@ -137,13 +138,13 @@ export class KnownFiles {
   }
 
   /** A file that holds both shows that the shorter is the start of the longer. */
-  private async prove(likeness: Likeness<KnownFile>): Promise<void> {
-    const { file, shared } = likeness;
+  private async prove(match: FileMatch<KnownFile>): Promise<void> {
+    const { file, shared } = match;
     const both = { ...file, marks: [shared, file.marks.at(-1)!] };
     for (const path of [file.place?.path ?? [], this.options.paths].flat().filter(isFile)) {
-      const { likenesses } = await survey(path, this.options.contract, [both]);
-      if (likenesses[0]?.kind !== 'continues') continue;
-      likeness.kind = 'older';
+      const { matches } = await compareFile(path, this.options.contract, [both]);
+      if (matches[0]?.kind !== 'continues') continue;
+      match.kind = 'older';
       remember(file, shared);
       return void this.unsaved.add(file);
     }
@@ -159,7 +160,7 @@ export class KnownFiles {
   }
 }
 
-function endsInRow({ tail }: Survey<KnownFile>): boolean {
+function endsInRow({ tail }: FileComparison<KnownFile>): boolean {
   return tail !== undefined && isWellFormed(tail.records[0]!, tail.layout);
 }
 
@@ -169,7 +170,7 @@ function outgrown(path: string): UsageError {
   );
 }
 
-function changed(path: string, { file, kind }: Likeness<KnownFile>): UsageError {
+function changed(path: string, { file, kind }: FileMatch<KnownFile>): UsageError {
   const then = kind === 'shorter' ? 'is shorter' : 'then differs';
   return new UsageError(
     `${path} begins like ${file.sources[0]}, which was read as far as record ${progressOf(file)}, and ${then}. Events without an id would count twice. If it is a copy, leave it out. If it is that file, edited with no earlier record added or removed, add --changed-files continue to read on from there. If it is another file, add --changed-files new to read all of it.`,

@@ -1,7 +1,7 @@
 import type { InputBatch } from '../../formats/input.js';
 import type { Signal } from '../../runners/direct/signals.js';
 import type { LiveClock } from '../live-clock.js';
-import { batchesOf, bytesOf, STDIN, type Reading } from './batches.js';
+import { batchesOf, bytesOf, STDIN, type ReadOptions } from './batches.js';
 import { checkedPipe } from './read.js';
 import type { FileToScan } from './scanned.js';
 import { withPauses } from './waiting.js';
@@ -11,7 +11,7 @@ export async function* pipeSignals(
   { path, source, contract }: FileToScan,
   clock: LiveClock,
   stop: AbortSignal,
-  warn: Reading['warn'],
+  warn: ReadOptions['warn'],
 ): AsyncGenerator<Signal<InputBatch>> {
   const batches = batchesOf(bytesOf(path), source, { contract, warn });
   const stampsArrivals = contract.events.arrival === undefined;

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
 import { RunError, UsageError } from '../../contract/errors.js';
 import { bytesOf } from './batches.js';
-import { unpacked, type ReaderData, type ReaderMessage } from './reader-messages.js';
+import { unpackBatch, type ReaderData, type ReaderMessage } from './reader-messages.js';
 import { scannedBatches, type FileToScan, type ScannedBatch } from './scanned.js';
 
 type Warn = (message: string) => void;
@@ -56,7 +56,7 @@ export async function* readAhead(file: FileToScan, warn?: Warn): AsyncGenerator<
         warn?.(message.message);
         continue;
       }
-      yield unpacked(message.batch);
+      yield unpackBatch(message.batch);
       if (++taken % BATCHES_PER_TURN > 0) continue;
       Atomics.add(room, 0, BATCHES_PER_TURN);
       Atomics.notify(room, 0);

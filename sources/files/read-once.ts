@@ -1,7 +1,7 @@
 import type { InputBatch } from '../../formats/input.js';
 import { batchesOf, bytesOf, sizeOf } from './batches.js';
-import { marked, sliceOf, type MarkedBatch } from './checksums.js';
-import { survey } from './comparison.js';
+import { sliceOf, withChecksums, type CheckedBatch } from './checksums.js';
+import { compareFile } from './comparison.js';
 import { FileReading, hasWork } from './file-reading.js';
 import type { FileContent } from './known-file.js';
 import { KnownFiles, type Recognition } from './known-files.js';
@@ -33,15 +33,15 @@ export async function* readOnce(options: ReadOnce): AsyncGenerator<InputBatch> {
     }
     const limit = await limitOf(path, options);
     if (limit <= bookmark.skip) continue;
-    const batches = marked(batchesOf(bytesOf(path), path, { contract, warn }));
+    const batches = withChecksums(batchesOf(bytesOf(path), path, { contract, warn }));
     const waits = isOpen && limit === Infinity && mayStillGrow(path);
     yield* new FileReading(files, bookmark, () => waits).of(upTo(limit, batches));
   }
 }
 
 async function limitOf(path: string, { contract, readByRun = [], isOpen, warn }: ReadOnce) {
-  const { likenesses, records } = await survey(path, contract, readByRun);
-  const { kind, shared } = likenesses[0] ?? {};
+  const { matches, records } = await compareFile(path, contract, readByRun);
+  const { kind, shared } = matches[0] ?? {};
   if (kind === 'older' || kind === 'shorter') return records;
   if (kind !== 'continues' || !isOpen) return Infinity;
   if (records > shared!.records) {
@@ -50,7 +50,7 @@ async function limitOf(path: string, { contract, readByRun = [], isOpen, warn }:
   return shared!.records;
 }
 
-async function* upTo(count: number, batches: AsyncIterable<MarkedBatch>) {
+async function* upTo(count: number, batches: AsyncIterable<CheckedBatch>) {
   for await (const batch of batches) {
     yield sliceOf(batch, 0, count);
     if (batch.end.records >= count) return;

@@ -2,8 +2,9 @@ import { setTimeout } from 'node:timers/promises';
 import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import type { InputBatch } from '../../formats/input.js';
-import { batchesOf, bytesOf, nameOf, sizeOf, type FileBatch, type Reading } from './batches.js';
+import { batchesOf, bytesOf, nameOf, sizeOf, type ReadOptions } from './batches.js';
 import { Preflight } from './preflight.js';
+import type { FileBatch } from './tail.js';
 
 const HOLD_MS = 500;
 const MAX_HELD_BATCHES = 256;
@@ -12,7 +13,7 @@ const MAX_HELD_BATCHES = 256;
 export async function checkFile(
   path: string,
   contract: Contract,
-  warn?: Reading['warn'],
+  warn?: ReadOptions['warn'],
 ): Promise<void> {
   const preflight = new Preflight(contract, path, warn);
   for await (const batch of batchesOf(bytesOf(path), path, { contract })) {
@@ -29,7 +30,7 @@ export async function checkFile(
 export async function* checkedPipe(
   batches: AsyncGenerator<FileBatch>,
   contract: Contract,
-  warn: Reading['warn'],
+  warn: ReadOptions['warn'],
 ): AsyncGenerator<FileBatch> {
   let preflight: Preflight | undefined;
   let patience: Promise<undefined> | undefined;
@@ -68,7 +69,7 @@ export async function* checkedPipe(
 export async function* readBatches(
   paths: readonly string[],
   contract?: Contract,
-  warn?: Reading['warn'],
+  warn?: ReadOptions['warn'],
 ): AsyncGenerator<InputBatch> {
   for (const path of paths) {
     if (sizeOf(path) !== undefined && contract) await checkFile(path, contract, warn);

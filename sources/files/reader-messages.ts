@@ -24,7 +24,7 @@ interface PackedBatch extends Omit<ScannedBatch, 'records'> {
   rejections: [record: number, Rejection][];
 }
 
-export function packed(batch: ScannedBatch): PackedBatch {
+export function packBatch(batch: ScannedBatch): PackedBatch {
   const records = new Float64Array(2 * batch.records.length);
   const rejections: PackedBatch['rejections'] = [];
   batch.records.forEach(({ position, text, rejection }, index) => {
@@ -35,7 +35,7 @@ export function packed(batch: ScannedBatch): PackedBatch {
   return { ...batch, records, rejections };
 }
 
-export function unpacked({ records: numbers, rejections, ...batch }: PackedBatch): ScannedBatch {
+export function unpackBatch({ records: numbers, rejections, ...batch }: PackedBatch): ScannedBatch {
   const { text } = batch.scan!;
   const records = new Array<InputRecord>(numbers.length / 2);
   for (let index = 0, start = 1; index < records.length; index++) {

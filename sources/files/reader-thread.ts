@@ -5,7 +5,7 @@ import { workerData } from 'node:worker_threads';
 import { LatemarkError } from '../../contract/errors.js';
 import { CHUNK_BYTES } from '../../formats/bytes.js';
 import { cannotRead } from './batches.js';
-import { packed, type ReaderData, type ReaderMessage } from './reader-messages.js';
+import { packBatch, type ReaderData, type ReaderMessage } from './reader-messages.js';
 import { scannedBatches } from './scanned.js';
 
 const { file, port, room } = workerData as ReaderData;
@@ -33,7 +33,7 @@ try {
   const bytes = Readable.from(chunksOf(file.path));
   const warn = (message: string) => send({ kind: 'warning', message });
   for await (const batch of scannedBatches(bytes, file, warn)) {
-    send({ kind: 'batch', batch: packed(batch) });
+    send({ kind: 'batch', batch: packBatch(batch) });
     if (Atomics.sub(room, 0, 1) === 1) Atomics.wait(room, 0, 0);
   }
   send({ kind: 'end' });

@@ -2,7 +2,7 @@ import type { Contract } from '../../contract/contract.js';
 import type { Bytes } from '../../formats/bytes.js';
 import { Scanner } from '../../formats/events/scanner.js';
 import { batchesOf } from './batches.js';
-import { marked, type MarkedBatch } from './checksums.js';
+import { withChecksums, type CheckedBatch } from './checksums.js';
 
 export interface FileToScan {
   path: string;
@@ -11,7 +11,7 @@ export interface FileToScan {
   contract: Contract;
 }
 
-export interface ScannedBatch extends MarkedBatch {
+export interface ScannedBatch extends CheckedBatch {
   /** How much of the file, as it is on disk, had been read. */
   bytesRead: number;
 }
@@ -30,7 +30,7 @@ export async function* scannedBatches(
       yield chunk;
     }
   }
-  for await (const batch of marked(batchesOf(counted(), source, { contract, warn }))) {
+  for await (const batch of withChecksums(batchesOf(counted(), source, { contract, warn }))) {
     yield { ...batch, scan: scanner.scan(batch), bytesRead };
   }
 }

@@ -3,23 +3,23 @@ import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { fieldsOf, type Contract } from '../../contract/contract.js';
 import { columnIndex } from '../../formats/csv/cells.js';
-import type { ParsedEvent } from '../../formats/events/event.js';
 import { fieldReader } from '../../formats/events/field-reader.js';
-import { EventParser } from '../../formats/events/parser.js';
+import { eventsIn } from '../../formats/events/parser.js';
 import type { InputBatch, InputRecord, Layout } from '../../formats/input.js';
 import { HOUR_MS } from '../../model/time/duration.js';
-import type { FileBatch } from './batches.js';
 
 const ABANDONED_AFTER_MS = HOUR_MS;
 
-export function mayStillGrow(path: string): boolean {
-  return Date.now() - statSync(path).mtimeMs < ABANDONED_AFTER_MS;
+export interface FileBatch extends InputBatch {
+  /**
+   * Set on a last record that no line ending closes. It is `unfinished` if its writer may yet
+   * change what it says.
+   */
+  ending?: 'unended' | 'unfinished';
 }
 
-export function eventsIn(batch: InputBatch, contract: Contract): ParsedEvent[] {
-  const events: ParsedEvent[] = [];
-  new EventParser(contract).parse(batch, (event) => void (event.rejection ?? events.push(event)));
-  return events;
+export function mayStillGrow(path: string): boolean {
+  return Date.now() - statSync(path).mtimeMs < ABANDONED_AFTER_MS;
 }
 
 /** False for a row of units or of totals. A time that is only written another way has digits. */

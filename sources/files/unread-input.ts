@@ -2,11 +2,11 @@ import { resolve } from 'node:path';
 import { UsageError } from '../../contract/errors.js';
 import type { InputBatch, InputRecord } from '../../formats/input.js';
 import { isFile } from './batches.js';
-import { survey } from './comparison.js';
+import { compareFile } from './comparison.js';
 import { giveUp, isNews } from './file-reading.js';
 import { beginningOf, isFinishedBy, type Beginning, type KnownFile } from './known-file.js';
 import type { Bookmark, KnownFiles } from './known-files.js';
-import { atItsPlace, movePlace } from './last-seen.js';
+import { movePlace, stateWhereLastSeen } from './last-seen.js';
 
 /** A file that a command named, and has not begun to read. */
 export interface QueuedFile {
@@ -15,7 +15,7 @@ export interface QueuedFile {
 }
 
 /** Keeps account of the input that a run knows of and has not read, so that none is forgotten. */
-export class LooseEnds {
+export class UnreadInput {
   /** Unnamed files that stand as they were when their last record began to wait: it is whole. */
   readonly settled: string[] = [];
   private readonly lost: { file: KnownFile; message: string }[] = [];
@@ -36,7 +36,7 @@ export class LooseEnds {
     const met = new Set(named.filter(({ isBehind }) => !isBehind).map(({ file }) => file));
     const unread: KnownFile[] = [];
     for (const file of files.all) {
-      const there = inHand.has(file) ? 'named' : await atItsPlace(file, files);
+      const there = inHand.has(file) ? 'named' : await stateWhereLastSeen(file, files);
       // A run can stop between a file's last record and its end, and the file can then be renamed.
       const isLost = there === 'absent' && file.hasUnread && !met.has(file);
       if (there === 'grown' || isLost) unread.push(file);
@@ -109,7 +109,9 @@ export class LooseEnds {
     if (alike.length === 0) return false;
     if (!isFile(queued.path) || alike.some(({ path }) => resolve(path) === queued.path))
       return true;
-    const there = await survey(queued.path, this.files.options.contract, []).catch(() => undefined);
+    const there = await compareFile(queued.path, this.files.options.contract, []).catch(
+      () => undefined,
+    );
     return !begins(queued, there?.first);
   }
 

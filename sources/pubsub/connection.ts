@@ -16,7 +16,7 @@ export interface PubSubAddress {
 }
 
 /** A subscription or a topic, and how to reach it. */
-export interface Connection {
+export interface PubSubConnection {
   kind: Kind;
   path: string;
   endpoint: string;
@@ -39,7 +39,7 @@ export function parseName(kind: Kind, given: string): { project?: string; name: 
   return { project, name };
 }
 
-export async function connect(kind: Kind, address: PubSubAddress): Promise<Connection> {
+export async function connectPubSub(kind: Kind, address: PubSubAddress): Promise<PubSubConnection> {
   const { project: namedProject, name } = parseName(kind, address.name);
   const { PUBSUB_EMULATOR_HOST, PUBSUB_PROJECT_ID, GOOGLE_CLOUD_PROJECT } = process.env;
   const emulator = address.endpoint === undefined && PUBSUB_EMULATOR_HOST;
@@ -61,18 +61,9 @@ export async function connect(kind: Kind, address: PubSubAddress): Promise<Conne
   const access: object = emulator
     ? { authClient: new PassThroughClient(), sslCreds: credentials.createInsecure() }
     : {};
-  return {
-    kind,
-    path: `projects/${projectId}/${kind}s/${name}`,
-    endpoint,
-    clientOptions: {
-      ...access,
-      projectId,
-      servicePath: host,
-      port: Number(port),
-      'grpc.max_reconnect_backoff_ms': 5000,
-    },
-  };
+  const options = { projectId, servicePath: host, port: Number(port) };
+  const clientOptions = { ...access, ...options, 'grpc.max_reconnect_backoff_ms': 5000 };
+  return { kind, path: `projects/${projectId}/${kind}s/${name}`, endpoint, clientOptions };
 }
 
 async function defaultCredentials(): Promise<GoogleAuth> {
@@ -99,12 +90,12 @@ export function isTransient(error: unknown): boolean {
 }
 
 /** Gives a failure of Pub/Sub a message that names the fix. */
-export function explainPubSubError(error: unknown, connection: Connection): LatemarkError {
+export function explainPubSubError(error: unknown, connection: PubSubConnection): LatemarkError {
   if (error instanceof LatemarkError) return error;
   return new RunError(problemAndFix(error, connection), { cause: error });
 }
 
-function problemAndFix(error: unknown, { kind, path, endpoint }: Connection): string {
+function problemAndFix(error: unknown, { kind, path, endpoint }: PubSubConnection): string {
   const code = codeOf(error);
   const said = messageOf(error).trim();
   if (code === status.NOT_FOUND) {

@@ -1,9 +1,10 @@
 import protobuf from 'protobufjs';
 import { JSON_LAYOUT, type InputBatch } from '../../formats/input.js';
-import { defineMap } from '../../runners/dofn.js';
-import { transform, type Transform } from '../../runners/graph.js';
+import { defineFlatMap } from '../../runners/dofn.js';
+import { transform, unboundedCollection } from '../../runners/graph.js';
 import { BytesCoder, proto, type PCollection, type Root } from '../../runners/sdk.js';
-import { recordOf } from './delivery.js';
+import type { PortableRead } from '../connector.js';
+import { recordOf, subscriptionLabel } from './delivery.js';
 
 export interface NativeRead {
   /** `projects/PROJECT/subscriptions/NAME`. */
@@ -29,13 +30,8 @@ interface Message {
   publishTime: { seconds: number; nanos: number } | null;
 }
 
-/** What the catalog and each event give as their source, as in a local run. */
-export function sourceOf({ subscription }: NativeRead): string {
-  return `pubsub:${subscription}`;
-}
-
 /** Makes a batch of each serialised PubsubMessage. */
-export const decodeMessages = defineMap<{ source: string }, Uint8Array, InputBatch>(
+export const decodeMessages = defineFlatMap<{ source: string }, Uint8Array, InputBatch>(
   'DecodeMessage',
   ({ source }, { emit }) => ({
     process(bytes) {
@@ -54,7 +50,7 @@ export const decodeMessages = defineMap<{ source: string }, Uint8Array, InputBat
 );
 
 /** Dataflow's own Pub/Sub source, which acknowledges messages and supplies the watermark. */
-export function readPubSubNatively(read: NativeRead): Transform<Root, PCollection<InputBatch>> {
+export function readPubSubNatively(read: NativeRead): PortableRead {
   const pull = transform<Root, PCollection<Uint8Array>>('PubSub', (_, pipeline, self) => {
     // With attributes, each element is a whole message and not only its body.
     const payload = proto.PubSubReadPayload.create({ ...read, withAttributes: true });
@@ -63,10 +59,9 @@ export function readPubSubNatively(read: NativeRead): Transform<Root, PCollectio
       payload: proto.PubSubReadPayload.toBinary(payload),
     };
     self.environmentId = '';
-    const { UNBOUNDED } = proto.IsBounded_Enum;
-    return pipeline.createPCollectionInternal(BytesCoder.INSTANCE, undefined, UNBOUNDED);
+    return unboundedCollection(pipeline, BytesCoder.INSTANCE);
   });
-  return transform('Read', (root: Root) =>
-    root.apply(pull).apply(decodeMessages({ source: sourceOf(read) })),
-  );
+  const label = subscriptionLabel(read.subscription);
+  const decode = decodeMessages({ source: label });
+  return { label, read: transform('Read', (root: Root) => root.apply(pull).apply(decode)) };
 }

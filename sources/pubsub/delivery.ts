@@ -31,3 +31,8 @@ export function recordOf(message: protos.google.pubsub.v1.IPubsubMessage): Deliv
   if (!isText) record.rejection = NOT_TEXT;
   return record;
 }
+
+/** What the catalog and each event give as their source. */
+export function subscriptionLabel(path: string): string {
+  return `pubsub:${path}`;
+}

@@ -1,6 +1,7 @@
 import { v1 } from '@google-cloud/pubsub';
 import { status } from '@grpc/grpc-js';
-import { connect, explainPubSubError, type Connection, type PubSubAddress } from './connection.js';
+import { connectPubSub, explainPubSubError } from './connection.js';
+import type { PubSubAddress, PubSubConnection } from './connection.js';
 
 export interface OutgoingMessage {
   data: Buffer;
@@ -32,12 +33,12 @@ export class Publisher {
   private waiting: OutgoingMessage[] = [];
   private waitingBytes = 0;
 
-  private constructor(readonly connection: Connection) {
+  private constructor(readonly connection: PubSubConnection) {
     this.client = new v1.PublisherClient(connection.clientOptions);
   }
 
   static async open(address: PubSubAddress): Promise<Publisher> {
-    return new Publisher(await connect('topic', address));
+    return new Publisher(await connectPubSub('topic', address));
   }
 
   async add(message: OutgoingMessage): Promise<void> {

@@ -6,8 +6,9 @@ import { jsonOf, putJson, type StateEntry, type StateWriter } from '../../runner
 import { LiveClock } from '../live-clock.js';
 import type { Source } from '../source.js';
 import { CatchUp, DEFAULT_BACKLOG_WAIT_MS } from './catch-up.js';
-import { connect, explainPubSubError, isTransient, type PubSubAddress } from './connection.js';
-import type { Delivery } from './delivery.js';
+import { connectPubSub, explainPubSubError, isTransient } from './connection.js';
+import type { PubSubAddress } from './connection.js';
+import { subscriptionLabel, type Delivery } from './delivery.js';
 import { SeenMessages } from './seen-messages.js';
 import { Subscriber } from './subscriber.js';
 
@@ -52,13 +53,13 @@ export class PubSubSource implements Source {
     private readonly options: PubSubOptions,
   ) {
     const { redeliveryHorizonMs = 10 * MINUTE_MS, maxRememberedIds = 2_000_000 } = options;
-    this.label = `pubsub:${subscriber.connection.path}`;
+    this.label = subscriptionLabel(subscriber.connection.path);
     this.seen = new SeenMessages({ forMs: redeliveryHorizonMs, maxIds: maxRememberedIds });
   }
 
   /** Checks that the subscription is there. Call `close` when the run has ended. */
   static async open(contract: Contract, options: PubSubOptions): Promise<PubSubSource> {
-    const connection = await connect('subscription', options);
+    const connection = await connectPubSub('subscription', options);
     const subscriber = new Subscriber(connection, options.maxOutstanding ?? 20_000);
     try {
       await subscriber.probe();

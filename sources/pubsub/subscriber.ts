@@ -2,7 +2,7 @@ import { v1 } from '@google-cloud/pubsub';
 import { status } from '@grpc/grpc-js';
 import { codeOf } from '../../contract/errors.js';
 import { LEASE_MS } from './catch-up.js';
-import type { Connection } from './connection.js';
+import type { PubSubConnection } from './connection.js';
 import type { Delivery } from './delivery.js';
 import { PullStream, type PullListener } from './pull-stream.js';
 
@@ -25,7 +25,7 @@ export class Subscriber {
   private leasing: NodeJS.Timeout | undefined;
 
   constructor(
-    readonly connection: Connection,
+    readonly connection: PubSubConnection,
     private readonly maxOutstanding: number,
   ) {
     this.client = new v1.SubscriberClient(connection.clientOptions);

@@ -2,7 +2,7 @@ import type { BigQuery } from '@google-cloud/bigquery';
 import { Backoff, type RetryPolicy } from './backoff.js';
 import { credentialsFor } from './credentials.js';
 import type { Dataset } from './dataset.js';
-import { hasStatus, isPassing, ServiceError } from './errors.js';
+import { hasStatus, isRetryable, ServiceError } from './errors.js';
 
 const TIMEOUT_MS = 60_000;
 
@@ -42,7 +42,7 @@ export class Api {
       try {
         return await this.sendOnce<Reply>(request);
       } catch (error) {
-        if (!(error instanceof ServiceError && isPassing(error))) throw error;
+        if (!(error instanceof ServiceError && isRetryable(error))) throw error;
         await backoff.after(error);
       }
     }

@@ -31,6 +31,6 @@ function parseEndpoint(text: string): string {
   );
 }
 
-export function labelOf({ project, dataset }: Dataset): string {
+export function datasetName({ project, dataset }: Dataset): string {
   return `${project}.${dataset}`;
 }

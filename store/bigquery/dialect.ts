@@ -1,5 +1,5 @@
 import type { Dialect } from '../dialect.js';
-import { labelOf, type Dataset } from './dataset.js';
+import { datasetName, type Dataset } from './dataset.js';
 
 const quote = (identifier: string) => `\`${identifier.replace(/[\\`]/g, '\\$&')}\``;
 
@@ -7,7 +7,7 @@ const quote = (identifier: string) => `\`${identifier.replace(/[\\`]/g, '\\$&')}
 export function googleSql(dataset: Dataset): Dialect {
   return {
     name: quote,
-    relation: (name) => quote(`${labelOf(dataset)}.${name}`),
+    relation: (name) => quote(`${datasetName(dataset)}.${name}`),
     aggregate: (kind, values) => `${kind.toUpperCase()}(${values})`,
     mean: (sum, count) => `SAFE_DIVIDE(${sum}, ${count})`,
     ratio: (dividend, divisor) => `SAFE_DIVIDE(${dividend}, ${divisor})`,

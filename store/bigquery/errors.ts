@@ -1,5 +1,5 @@
 import { LatemarkError, messageOf, RunError, UsageError } from '../../contract/errors.js';
-import { labelOf, type Dataset } from './dataset.js';
+import { datasetName, type Dataset } from './dataset.js';
 
 /** A failed request. It has no `status` when no reply came. */
 export class ServiceError extends Error {
@@ -14,26 +14,21 @@ export class ServiceError extends Error {
   }
 }
 
-const PASSING_REASONS = new Set([
-  'backendError',
-  'internalError',
-  'jobBackendError',
-  'jobInternalError',
-  'rateLimitExceeded',
-  'jobRateLimitExceeded',
-  'stopped',
-  'timeout',
+const RETRYABLE_REASONS = new Set([
+  ...['backendError', 'internalError', 'jobBackendError', 'jobInternalError'],
+  ...['rateLimitExceeded', 'jobRateLimitExceeded'],
+  ...['stopped', 'timeout'],
 ]);
 
-export function isPassingReason(reason = ''): boolean {
-  return PASSING_REASONS.has(reason);
+export function isRetryableReason(reason = ''): boolean {
+  return RETRYABLE_REASONS.has(reason);
 }
 
 /** Whether the same request may succeed later. */
-export function isPassing({ status, reason }: ServiceError): boolean {
+export function isRetryable({ status, reason }: ServiceError): boolean {
   // The cap on bytes billed can be reported as a server error.
   if (reason === 'bytesBilledLimitExceeded') return false;
-  if (status === undefined || isPassingReason(reason)) return true;
+  if (status === undefined || isRetryableReason(reason)) return true;
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
 
@@ -51,15 +46,15 @@ export function noCredentials(cause: unknown): RunError {
 
 export function noDataset(dataset: Dataset): UsageError {
   return new UsageError(
-    `There is no dataset ${labelOf(dataset)}. Check the name, or create it with \`bq mk --dataset ${dataset.project}:${dataset.dataset}\`.`,
+    `There is no dataset ${datasetName(dataset)}. Check the name, or create it with \`bq mk --dataset ${dataset.project}:${dataset.dataset}\`.`,
   );
 }
 
 /** Gives a failed request a message that names the fix. */
-export function explain(error: unknown, dataset: Dataset): unknown {
+export function explainBigQueryError(error: unknown, dataset: Dataset): unknown {
   if (error instanceof LatemarkError || !(error instanceof ServiceError)) return error;
   const said = error.message.replace(/\.?\s*$/, '.');
-  const message = `BigQuery failed on ${labelOf(dataset)}: ${said} ${fixFor(error, dataset)}`;
+  const message = `BigQuery failed on ${datasetName(dataset)}: ${said} ${fixFor(error, dataset)}`;
   return new RunError(message.trimEnd(), { cause: error });
 }
 
@@ -75,7 +70,7 @@ function fixFor(error: ServiceError, { project, dataset, endpoint }: Dataset): s
   if (reason === 'accessNotConfigured') {
     return `Run \`gcloud services enable bigquery.googleapis.com --project ${project}\`.`;
   }
-  if (isPassing(error)) {
+  if (isRetryable(error)) {
     return endpoint ? `Check that a server is running at ${endpoint}.` : 'Try again later.';
   }
   if (status === 401) {

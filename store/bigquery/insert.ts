@@ -4,7 +4,7 @@ import type { Api } from './api.js';
 import { Backoff } from './backoff.js';
 import { BYTES_PER_REQUEST, encodeRows, intoBatches, requestBody } from './batches.js';
 import type { EncodedRow } from './batches.js';
-import { isPassing, isPassingReason, ServiceError } from './errors.js';
+import { isRetryable, isRetryableReason, ServiceError } from './errors.js';
 import { LONGEST_KEPT_ROW, REFUSED_ROWS, type Refusal } from './refused.js';
 
 const PARALLEL_REQUESTS = 4;
@@ -63,12 +63,12 @@ async function sendBatch(api: Api, table: Table, batch: EncodedRow[]): Promise<R
       if (!(error instanceof ServiceError)) throw error;
       if (error.status === 404) await backoff.after(error, SETTLING_MS);
       // Streaming quotas are rates, so they pass too.
-      else if (isPassing(error) || error.reason === 'quotaExceeded') await backoff.after(error);
+      else if (isRetryable(error) || error.reason === 'quotaExceeded') await backoff.after(error);
       else throw error;
       continue;
     }
     const failed = failuresOf(reply, waiting);
-    const again = failed.filter((one) => isPassingReason(one.reason) || lacksColumn(one));
+    const again = failed.filter((one) => isRetryableReason(one.reason) || lacksColumn(one));
     refused.push(...failed.filter((one) => !again.includes(one)));
     const cause = again.find(lacksColumn) ?? again[0];
     if (!cause) return refused;
@@ -80,7 +80,7 @@ async function sendBatch(api: Api, table: Table, batch: EncodedRow[]): Promise<R
 
 function failuresOf({ insertErrors = [] }: InsertReply, sent: EncodedRow[]): RefusedRow[] {
   return insertErrors.map(({ index, errors = [] }) => {
-    const worst = errors.find(({ reason }) => !isPassingReason(reason)) ?? errors[0];
+    const worst = errors.find(({ reason }) => !isRetryableReason(reason)) ?? errors[0];
     const reason = worst?.reason ?? 'stopped';
     return { row: sent[index]!, reason, message: worst?.message?.slice(0, 1000) || reason };
   });

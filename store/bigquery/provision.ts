@@ -8,7 +8,7 @@ import type { View } from '../views.js';
 import type { Api } from './api.js';
 import { checkFormat, checkTable, incompatible, missingColumns } from './compatibility.js';
 import type { TableResource } from './compatibility.js';
-import { labelOf } from './dataset.js';
+import { datasetName } from './dataset.js';
 import { addColumnDdl, datasetTables, FORMAT_LABEL, tableDdl, viewDdl } from './ddl.js';
 import type { DatasetTable } from './ddl.js';
 import { runQuery } from './query.js';
@@ -21,7 +21,7 @@ export async function provision(api: Api, sql: Dialect, schema: Schema): Promise
   const tables = datasetTables(schema);
   const foundTables = await Promise.all(tables.map((table) => describe(api, table)));
   const foundViews = await Promise.all(schema.views.map((view) => describe(api, view)));
-  const fullName = ({ name }: Relation) => `${labelOf(api.dataset)}.${name}`;
+  const fullName = ({ name }: Relation) => `${datasetName(api.dataset)}.${name}`;
   tables.forEach((table, index) => {
     if (foundTables[index]) checkTable(fullName(table), table, foundTables[index]);
   });

@@ -39,16 +39,9 @@ export async function* runQuery(
     if (failure) throw new ServiceError(failure.message, 400, failure.reason);
     if (reply.rows?.length) yield decodeRows(reply, query.columns);
     if (reply.jobComplete && !reply.pageToken) return;
-    reply = await api.send<QueryReply>({
-      method: 'GET',
-      path: `queries/${job.jobId}`,
-      search: {
-        ...PAGING,
-        location: job.location,
-        pageToken: reply.pageToken,
-        'formatOptions.useInt64Timestamp': true,
-      },
-    });
+    const page = { ...PAGING, location: job.location, pageToken: reply.pageToken };
+    const search = { ...page, 'formatOptions.useInt64Timestamp': true };
+    reply = await api.send<QueryReply>({ method: 'GET', path: `queries/${job.jobId}`, search });
   }
 }
 

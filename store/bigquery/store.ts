@@ -3,15 +3,16 @@ import { plural } from '../../model/text.js';
 import type { Dialect } from '../dialect.js';
 import type { Relation, Row, Table } from '../relation.js';
 import type { Schema } from '../schema.js';
-import type { LedgerFilter, LedgerRow, Query, Store } from '../store.js';
+import { textParam, timeParam } from '../select.js';
+import type { Access, LedgerFilter, LedgerRow, Query, Store } from '../store.js';
 import { LEDGER, RUNS } from '../tables.js';
 import { firstOfEach } from '../views.js';
 import { Api } from './api.js';
 import type { RetryPolicy } from './backoff.js';
 import { checkFormat, type TableResource } from './compatibility.js';
-import { labelOf, type Dataset } from './dataset.js';
+import { datasetName, type Dataset } from './dataset.js';
 import { googleSql } from './dialect.js';
-import { explain, noDataset } from './errors.js';
+import { explainBigQueryError, noDataset } from './errors.js';
 import { insertRows } from './insert.js';
 import { provision } from './provision.js';
 import { runQuery } from './query.js';
@@ -37,7 +38,7 @@ export class BigQueryStore implements Store {
     readonly dataset: Dataset,
     options: BigQueryOptions = {},
   ) {
-    this.label = labelOf(dataset);
+    this.label = datasetName(dataset);
     this.dialect = googleSql(dataset);
     this.api = new Api(dataset, options.retry ?? { patienceMs: 15_000 });
     this.maxBytesBilled = options.maxBytesBilled ?? DEFAULT_MAX_BYTES_BILLED;
@@ -46,7 +47,7 @@ export class BigQueryStore implements Store {
   /** Checks the credentials, the dataset and its format. Only `create` accepts one with no tables. */
   static async open(
     dataset: Dataset,
-    access: 'read' | 'write' | 'create' = 'read',
+    access: Access = 'read',
     options?: BigQueryOptions,
   ): Promise<BigQueryStore> {
     const store = new BigQueryStore(dataset, options);
@@ -77,15 +78,15 @@ export class BigQueryStore implements Store {
     try {
       yield* runQuery(this.api, query, this.maxBytesBilled) as AsyncIterable<Result[]>;
     } catch (error) {
-      throw explain(error, this.dataset);
+      throw explainBigQueryError(error, this.dataset);
     }
   }
 
   ledger({ consumer, lineageId, fromMs, toMs }: LedgerFilter): AsyncIterable<LedgerRow[]> {
     const conditions = ['consumer = @consumer', 'lineage_id = @lineage'];
     const params: Query['params'] = {
-      consumer: { type: 'STRING', value: consumer },
-      lineage: { type: 'STRING', value: lineageId },
+      consumer: textParam(consumer),
+      lineage: textParam(lineageId),
     };
     for (const [name, operator, value] of [
       ['earliest', '>=', fromMs],
@@ -93,7 +94,7 @@ export class BigQueryStore implements Store {
     ] as const) {
       if (value === undefined) continue;
       conditions.push(`window_start ${operator} @${name}`);
-      params[name] = { type: 'TIMESTAMP', value };
+      params[name] = timeParam(value);
     }
     const entries = firstOfEach(this.dialect, LEDGER, {
       group: [...LEDGER.identity, 'ordinal'],
@@ -128,7 +129,7 @@ export class BigQueryStore implements Store {
     try {
       return await work(this.api);
     } catch (error) {
-      throw explain(error, this.dataset);
+      throw explainBigQueryError(error, this.dataset);
     }
   }
 }

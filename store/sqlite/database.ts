@@ -9,14 +9,13 @@ import {
   UsageError,
 } from '../../contract/errors.js';
 import { newerFormat } from '../catalog.js';
+import type { Access } from '../store.js';
 import { FORMAT_VERSION } from '../tables.js';
 import { addDecimalSum } from './sqlite-dialect.js';
 import { connect, sqliteCodeOf, type Database } from './sqlite.js';
 
 /** "LTMK", in SQLite's header. */
 const APPLICATION_ID = 0x4c544d4b;
-
-export type Access = 'read' | 'write' | 'create';
 
 export function openDatabase(path: string, access: Access): Database {
   if (access !== 'create' && !existsSync(path)) {

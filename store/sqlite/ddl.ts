@@ -1,4 +1,4 @@
-import { typeOf, type ColumnSpec, type Table } from '../relation.js';
+import { typeOf, type ColumnSpec, type ColumnType, type Table } from '../relation.js';
 import type { Schema } from '../schema.js';
 import { LEDGER } from '../tables.js';
 import { columnList, type View } from '../views.js';
@@ -20,10 +20,8 @@ const PRIVATE_DDL = [
 ];
 
 // A new lineage may give a measure's name another type, so those columns convert nothing.
-const AFFINITY = {
+const AFFINITY: Partial<Record<ColumnType, string>> = {
   STRING: 'TEXT',
-  NUMERIC: 'BLOB',
-  INT64: 'BLOB',
   FLOAT64: 'REAL',
   TIMESTAMP: 'INTEGER',
   BOOL: 'INTEGER',
@@ -31,7 +29,7 @@ const AFFINITY = {
 
 function columnDdl([name, spec]: [string, ColumnSpec]): string {
   const affinity = spec === 'INT64' ? 'INTEGER' : AFFINITY[typeOf(spec)];
-  return `${SQLITE.name(name)}${affinity === 'BLOB' ? '' : ` ${affinity}`}`;
+  return affinity ? `${SQLITE.name(name)} ${affinity}` : SQLITE.name(name);
 }
 
 /** `_row` never goes back, so it can be the cursor of whatever copies the rows elsewhere. */

@@ -9,26 +9,12 @@ export type LedgerEntry = NewRow<typeof LEDGER>;
 // in blocks of columns. Format 1: for n entries, n little-endian doubles for each of NUMBERS, with
 // NaN for null; then a `TextColumn` for each of TEXTS.
 const NUMBERS = [
-  'ordinal',
-  'event_time',
-  'arrival_time',
-  'window_start',
-  'window_end',
-  'clock',
-  'watermark',
+  ...['ordinal', 'event_time', 'arrival_time'],
+  ...['window_start', 'window_end', 'clock', 'watermark'],
 ];
 const TEXTS = [
-  'source',
-  'position',
-  'id',
-  'key',
-  'partition',
-  'sequence',
-  'parent',
-  'measure_values',
-  'held_by',
-  'fate',
-  'route',
+  ...['source', 'position', 'id', 'key', 'partition', 'sequence', 'parent', 'measure_values'],
+  ...['held_by', 'fate', 'route'],
 ];
 const REPEATING = ['source', 'partition', 'held_by', 'fate', 'route'];
 

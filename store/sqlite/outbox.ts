@@ -9,7 +9,7 @@ const PAGE = { rows: 2000, characters: 16_000_000 };
 const BLOCKS = 'ledger_blocks';
 
 /** For each SQLite table, a `_row`. */
-export type Marks = ReadonlyMap<string, number>;
+export type TableEnds = ReadonlyMap<string, number>;
 
 /** The rows of some lineages, or of some runs. */
 export interface Owners {
@@ -63,32 +63,32 @@ export class Outbox {
   }
 
   /** Where each table ends. Call it between transactions, so that it covers only committed rows. */
-  marks(): Marks {
+  tableEnds(): TableEnds {
     return new Map(this.pairs('SELECT name, seq FROM sqlite_sequence'));
   }
 
-  waitingRows(marks: Marks): number {
+  waitingRows(tableEnds: TableEnds): number {
     let total = 0;
     for (const [name, cursor] of this.cursors) {
-      const mark = marks.get(name) ?? 0;
-      if (mark > cursor) total += name === BLOCKS ? this.entriesIn(cursor, mark) : mark - cursor;
+      const end = tableEnds.get(name) ?? 0;
+      if (end > cursor) total += name === BLOCKS ? this.entriesIn(cursor, end) : end - cursor;
     }
     return total;
   }
 
-  /** The table's next rows up to its mark, and what to call once the destination has them. */
-  nextPage(table: Table, marks: Marks): { rows: Row[]; delivered(): void } | undefined {
+  /** The table's next rows up to its end, and what to call once the destination has them. */
+  nextPage(table: Table, tableEnds: TableEnds): { rows: Row[]; delivered(): void } | undefined {
     const name = storedAs(table);
-    const [cursor, mark] = [this.cursors.get(name)!, marks.get(name) ?? 0];
-    if (cursor >= mark) return undefined;
+    const [cursor, end] = [this.cursors.get(name)!, tableEnds.get(name) ?? 0];
+    if (cursor >= end) return undefined;
     const stored = rowsOf<(Row | LedgerBlock) & { _row: number }>(
       this.store.database,
       `SELECT * FROM ${SQLITE.relation(name)} WHERE _row > ? AND _row <= ? ORDER BY _row`,
-      [cursor, mark],
+      [cursor, end],
       name === BLOCKS ? ['block'] : [],
     );
     const rows: Row[] = [];
-    let [last, characters] = [mark, 0];
+    let [last, characters] = [end, 0];
     for (const row of stored) {
       if (name === BLOCKS) rows.push(...unpackBlock(row as LedgerBlock));
       else rows.push(row as Row);
@@ -117,9 +117,9 @@ export class Outbox {
     this.isSaved = true;
   }
 
-  private entriesIn(cursor: number, mark: number): number {
+  private entriesIn(cursor: number, end: number): number {
     const sql = `SELECT TOTAL(entries) FROM ${BLOCKS} WHERE _row > ? AND _row <= ?`;
-    return this.store.database.prepare(sql).pluck().get(cursor, mark) as number;
+    return this.store.database.prepare(sql).pluck().get(cursor, end) as number;
   }
 
   private pairs(sql: string, ...values: string[]): [string, number][] {

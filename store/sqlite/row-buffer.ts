@@ -34,17 +34,15 @@ export class RowBuffer {
   }
 
   /** Empties it, by running the statements that insert its rows. */
-  drain(transactions: Transactions): void {
+  flush(transactions: Transactions): void {
     const { names, columns, length } = this;
     if (length === 0) return;
     const inBulk = length - (length % ROWS_PER_INSERT);
     if (inBulk > 0) this.insertInBulk(inBulk, transactions);
-    const sql = `${this.into(names)} VALUES (${marks(names.length + 1)})`;
+    const sql = `${this.into(names)} VALUES (${placeholders(names.length + 1)})`;
     for (let row = inBulk; row < length; row++) {
-      transactions.runStamped(
-        sql,
-        columns.map((values) => values[row]),
-      );
+      const cells = columns.map((values) => values[row]);
+      transactions.runStamped(sql, cells);
     }
     for (const values of columns) values.length = 0;
     this.length = 0;
@@ -59,9 +57,9 @@ export class RowBuffer {
     const pick = <T>(list: T[], wanted: boolean) => list.filter((_, at) => agrees[at] === wanted);
     const shared = pick(columns, true).map((values) => values[0]);
     const varying = pick(columns, false);
-    const tuples = Array<string>(ROWS_PER_INSERT).fill(`(${marks(varying.length)})`);
+    const tuples = Array<string>(ROWS_PER_INSERT).fill(`(${placeholders(varying.length)})`);
     const sql = `${this.into([...pick(names, true), ...pick(names, false)])}
-      SELECT ${marks(shared.length + 1)}, * FROM (VALUES ${tuples.join()})`;
+      SELECT ${placeholders(shared.length + 1)}, * FROM (VALUES ${tuples.join()})`;
     const values = [...shared];
     for (let start = 0; start < rows; start += ROWS_PER_INSERT) {
       let at = shared.length;
@@ -78,6 +76,6 @@ export class RowBuffer {
   }
 }
 
-function marks(count: number): string {
+function placeholders(count: number): string {
   return Array<string>(count).fill('?').join();
 }

@@ -8,7 +8,7 @@ export type Database = EnhancedDatabaseSync<DatabaseSyncInstance>;
 export type Statement = ReturnType<Database['prepare']>;
 
 /** For `?` in order, or for `@name` by name. */
-export type Parameters = readonly unknown[] | Record<string, unknown>;
+export type SqlParameters = readonly unknown[] | Record<string, unknown>;
 
 /** Unless told to wait, the driver fails at once on a locked file, such as a store being made. */
 const LOCK_WAIT_MS = 60_000;
@@ -55,7 +55,7 @@ const hasNul = (value: unknown): value is string =>
   typeof value === 'string' && value.includes('\0');
 
 /** The statement and the arguments that give SQLite the whole of each value. */
-export function bound(sql: string, given: Parameters): [string, readonly unknown[]] {
+export function bound(sql: string, given: SqlParameters): [string, readonly unknown[]] {
   const isList = Array.isArray(given);
   if (isList && !given.some(hasNul)) return [sql, given];
   const values: Record<string, unknown> = {};
@@ -73,14 +73,12 @@ export function bound(sql: string, given: Parameters): [string, readonly unknown
 export function* rowsOf<Result = Row>(
   database: Database,
   query: string,
-  parameters: Parameters = [],
+  parameters: SqlParameters = [],
   blobs: readonly string[] = [],
 ): Generator<Result> {
   const [sql, values] = bound(query, parameters);
-  const names = database
-    .prepare(sql)
-    .columns()
-    .map(({ name }) => name);
+  const described = database.prepare(sql).columns();
+  const names = described.map(({ name }) => name);
   const isBlob = names.map((name) => blobs.includes(name));
   const columns = names
     .map(quote)

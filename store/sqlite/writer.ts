@@ -13,11 +13,13 @@ import { WriteBehind } from './write-behind.js';
 const ROWS_HELD = 256;
 const CHARACTERS_HELD = 2_000_000;
 const ENTRIES_PER_HEAP_CHECK = 1000;
+const PUT_STATE =
+  'INSERT INTO checkpoint_state VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value';
 
 /** Writes rows and saved state in one transaction, which `commit` ends. */
 export class LocalWriter implements RowSink, StateStore {
   /** Each writes what its appender still holds. */
-  private readonly drains: (() => void)[] = [];
+  private readonly flushes: (() => void)[] = [];
   private transactions: Transactions;
 
   constructor(
@@ -32,25 +34,22 @@ export class LocalWriter implements RowSink, StateStore {
     if (table.name === LEDGER.name) return this.ledgerAppender();
     const buffer = new RowBuffer(table);
     let characters = 0;
-    const drain = () => {
+    const flush = () => {
       characters = 0;
-      buffer.drain(this.transactions);
+      buffer.flush(this.transactions);
     };
-    this.drains.push(drain);
+    this.flushes.push(flush);
     return (row) => {
       buffer.add(row);
       if (typeof row.payload === 'string') characters += row.payload.length;
-      if (buffer.length >= ROWS_HELD || characters >= CHARACTERS_HELD) drain();
+      if (buffer.length >= ROWS_HELD || characters >= CHARACTERS_HELD) flush();
     };
   }
-
-  /** Nothing to do: the rows of a hosted sink become durable with the checkpoint. */
-  async flush(): Promise<void> {}
 
   insert(table: Table, rows: readonly Row[]): void {
     const buffer = new RowBuffer(table);
     for (const row of rows) buffer.add(row);
-    buffer.drain(this.transactions);
+    buffer.flush(this.transactions);
   }
 
   entries(scope: string): Iterable<StateEntry> {
@@ -69,11 +68,7 @@ export class LocalWriter implements RowSink, StateStore {
 
   writer(scope: string): StateWriter {
     return {
-      put: (group, name, value) =>
-        this.run(
-          'INSERT INTO checkpoint_state VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value',
-          [scope, group, name, value],
-        ),
+      put: (group, name, value) => this.run(PUT_STATE, [scope, group, name, value]),
       drop: (group) =>
         this.run('DELETE FROM checkpoint_state WHERE scope = ? AND "group" = ?', [scope, group]),
     };
@@ -100,13 +95,13 @@ export class LocalWriter implements RowSink, StateStore {
   }
 
   commit(): void {
-    for (const drain of this.drains) drain();
+    for (const flush of this.flushes) flush();
     this.transactions.commit();
   }
 
   /** Ends the appenders, and drops what they hold with all else that is not committed. */
   reset(): void {
-    this.drains.length = 0;
+    this.flushes.length = 0;
     if (this.database.isOpen && this.database.isTransaction) this.database.exec('ROLLBACK');
   }
 
@@ -128,7 +123,7 @@ export class LocalWriter implements RowSink, StateStore {
 
   private ledgerAppender(): (row: Row) => void {
     const packer = new BlockPacker();
-    const drain = () => {
+    const flush = () => {
       if (packer.length === 0) return;
       const { consumer, lineage_id, run_id, entries, first_window, last_window, block } =
         packer.take();
@@ -138,10 +133,10 @@ export class LocalWriter implements RowSink, StateStore {
         [consumer, lineage_id, run_id, entries, first_window, last_window, block],
       );
     };
-    this.drains.push(drain);
+    this.flushes.push(flush);
     return (row) => {
       packer.add(row as LedgerEntry);
-      if (packer.length >= ENTRIES_PER_BLOCK) drain();
+      if (packer.length >= ENTRIES_PER_BLOCK) flush();
     };
   }
 }

@@ -3,12 +3,15 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
-import { parseDataset } from '../../dist/store/bigquery/dataset.js';
-import { BigQueryStore } from '../../dist/store/bigquery/store.js';
-import { readCatalog } from '../../dist/store/catalog.js';
-import { LocalStore } from '../../dist/store/sqlite/store.js';
-import { schemaOf } from '../../dist/store/schema.js';
-import { collect, selectAll } from '../../dist/store/select.js';
+import { LocalStore } from '../../dist/index.js';
+import {
+  BigQueryStore,
+  collect,
+  parseDataset,
+  readCatalog,
+  schemaOf,
+  selectAll,
+} from '../../dist/store/index.js';
 import { serveJson } from '../support/bigquery.js';
 import { killRepeatedly, seeded, start } from '../support/kill.js';
 import { forwardTo, startFaultyProxy } from './faulty-proxy.js';

@@ -1,14 +1,16 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { parseContract } from '../../dist/contract/parse.js';
-import { parseDataset } from '../../dist/store/bigquery/dataset.js';
-import { REFUSED_ROWS } from '../../dist/store/bigquery/refused.js';
-import { BigQueryStore } from '../../dist/store/bigquery/store.js';
-import { resultsView } from '../../dist/store/result-views.js';
-import { schemaOf } from '../../dist/store/schema.js';
-import { selectAll } from '../../dist/store/select.js';
-import { panesTable } from '../../dist/store/panes.js';
-import { LINEAGES } from '../../dist/store/tables.js';
+import { parseContract } from '../../dist/index.js';
+import {
+  BigQueryStore,
+  LINEAGES,
+  panesTable,
+  parseDataset,
+  REFUSED_ROWS,
+  resultsView,
+  schemaOf,
+  selectAll,
+} from '../../dist/store/index.js';
 import { failure, HANG_UP, serveJson } from '../support/bigquery.js';
 import { forwardTo } from './faulty-proxy.js';
 import { startBigQuery } from './servers/bigquery.js';

@@ -2,10 +2,13 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
-import { parseDataset } from '../../dist/store/bigquery/dataset.js';
-import { BigQueryStore } from '../../dist/store/bigquery/store.js';
-import { schemaOf } from '../../dist/store/schema.js';
-import { collect, selectAll } from '../../dist/store/select.js';
+import {
+  BigQueryStore,
+  collect,
+  parseDataset,
+  schemaOf,
+  selectAll,
+} from '../../dist/store/index.js';
 import { ROOT, workspace } from '../support/cli.js';
 import { addressOf, minute, MORNING, serve, SHOP } from '../support/dashboard.js';
 import { runEvents } from '../support/run.js';

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { BEAM_VERSION } from '../../dist/runners/dataflow/python.js';
+import { BEAM_VERSION } from '../../dist/runners/index.js';
 import { deployLinters, terraform } from './servers/tools.js';
 
 const DEPLOY = fileURLToPath(new URL('../../deploy', import.meta.url));

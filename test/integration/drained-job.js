@@ -1,19 +1,20 @@
 // Run beside a job service, whose address is the argument. Plays one script through the graph that
 // Dataflow gets, without and then with a drain's marker, and prints what reached BigQuery.
 import { fileURLToPath } from 'node:url';
-import { newIdentity } from '../../dist/store/identity.js';
-import { HORIZON_MS } from '../../dist/pipelines/dataflow/support.js';
-import { buildPipeline } from '../../dist/pipelines/graph.js';
-import { runJob } from '../../dist/runners/portable/run-job.js';
-import { ALERT_VERSIONS } from '../../dist/store/alerts.js';
-import { parseDataset } from '../../dist/store/bigquery/dataset.js';
-import { bigQuerySink } from '../../dist/sinks/bigquery.js';
-import { BigQueryStore } from '../../dist/store/bigquery/store.js';
-import { markDrain } from '../../dist/store/drain-markers.js';
-import { schemaOf } from '../../dist/store/schema.js';
-import { selectAll } from '../../dist/store/select.js';
-import { panesTable } from '../../dist/store/panes.js';
-import { readTestStream } from '../../dist/sources/test-stream.js';
+import { buildPipeline, HORIZON_MS } from '../../dist/pipelines/index.js';
+import { runJob } from '../../dist/runners/index.js';
+import { bigQuerySink } from '../../dist/sinks/index.js';
+import { readTestStream } from '../../dist/sources/index.js';
+import {
+  ALERT_VERSIONS,
+  BigQueryStore,
+  markDrain,
+  newIdentity,
+  panesTable,
+  parseDataset,
+  schemaOf,
+  selectAll,
+} from '../../dist/store/index.js';
 import { batchOf, contractOf, pick } from '../support/run.js';
 import { startBigQuery } from './servers/bigquery.js';
 
@@ -51,9 +52,11 @@ try {
       identity,
       read: readTestStream(steps),
       sink: bigQuerySink(dataset),
-      watermark: 'runner',
-      horizonMs: HORIZON_MS,
-      mayBeDrained: true,
+      profile: {
+        kind: 'streaming',
+        horizonMs: HORIZON_MS,
+        ending: { by: 'drain', markersIn: dataset },
+      },
     });
     await runJob(pipeline, service);
     const own = (table) => selectAll(store, table, { equals: { run_id: runId }, orderBy: ['key'] });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { generate } from '../../dist/sources/generate.js';
+import { generate } from '../../dist/sources/index.js';
 import { jsonLines, workspace } from '../support/cli.js';
 import { crashingAt, runOnSmallDisk, seeded, start } from '../support/kill.js';
 import { assertSameRows, EVERY_PATH, stored, storedSoFar } from '../support/stored.js';

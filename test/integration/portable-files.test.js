@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { connect } from '../../dist/store/sqlite/sqlite.js';
+import { connect } from '../../dist/store/index.js';
 import { batchTotals, shownTotals } from '../support/batch-totals.js';
 import { ROOT, workspace } from '../support/cli.js';
 import { pick } from '../support/run.js';

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseDataset } from '../../dist/store/bigquery/dataset.js';
-import { BigQueryStore } from '../../dist/store/bigquery/store.js';
-import { showRows } from '../../dist/tools/show/show.js';
+import { showRows } from '../../dist/index.js';
+import { BigQueryStore, parseDataset } from '../../dist/store/index.js';
 import { workspace } from '../support/cli.js';
 import { killRepeatedly, seeded, start } from '../support/kill.js';
 import { assertSumHolds, stored, storedSoFar } from '../support/stored.js';

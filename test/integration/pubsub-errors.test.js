@@ -3,8 +3,7 @@ import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { v1 } from '@google-cloud/pubsub';
 import { Server, ServerCredentials, status } from '@grpc/grpc-js';
-import { connect } from '../../dist/sources/pubsub/connection.js';
-import { PullStream } from '../../dist/sources/pubsub/pull-stream.js';
+import { connectPubSub, PullStream } from '../../dist/sources/pubsub/index.js';
 import { workspace } from '../support/cli.js';
 import { start, until } from '../support/kill.js';
 
@@ -74,7 +73,7 @@ for (const [details, isInterruption] of [
 ]) {
   test(`a stream is opened again after "${details}"`, async (t) => {
     process.env.PUBSUB_EMULATOR_HOST = await refusing(t, status.UNAVAILABLE, details);
-    const { path, clientOptions } = await connect('subscription', { name: RUN[3] });
+    const { path, clientOptions } = await connectPubSub('subscription', { name: RUN[3] });
     const client = new v1.SubscriberClient(clientOptions);
     const [pull, onInterrupted] = [t.mock.method(client, 'streamingPull'), t.mock.fn()];
     const stream = new PullStream(client, { subscription: path }, { onInterrupted });

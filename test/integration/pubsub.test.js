@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { generate } from '../../dist/sources/generate.js';
-import { PubSubSource } from '../../dist/sources/pubsub/source.js';
+import { generate } from '../../dist/sources/index.js';
+import { PubSubSource } from '../../dist/sources/pubsub/index.js';
 import { workspace } from '../support/cli.js';
 import { start } from '../support/kill.js';
 import { contractOf, pick } from '../support/run.js';

@@ -1,7 +1,7 @@
 // A large file is read and written on other threads. A pipe is not, so it gives the expected rows.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { generate } from '../../dist/sources/generate.js';
+import { generate } from '../../dist/sources/index.js';
 import { jsonLines, workspace } from '../support/cli.js';
 import { LEAPING_CLOCK, runOnSmallDisk, start, until } from '../support/kill.js';
 import { assertSameRows, EVERY_PATH, storedSoFar } from '../support/stored.js';

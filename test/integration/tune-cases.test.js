@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { parseContract } from '../../dist/contract/parse.js';
+import { parseContract } from '../../dist/index.js';
 import { workspace } from '../support/cli.js';
 import { CASES, NEEDS_CASES } from './cases.js';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
-import { connect, disconnect } from '../../dist/store/sqlite/sqlite.js';
+import { connect, disconnect } from '../../dist/store/index.js';
 import { jsonLines, workspace } from '../support/cli.js';
 import { until } from '../support/kill.js';
 import { pick } from '../support/run.js';

@@ -1,7 +1,7 @@
 // Preloaded into a run with `node --import`. CRASH_POINT=C:S sends it SIGKILL at the S-th SQLite
 // write after its C-th commit, or at the next commit if that comes first.
-import { LocalStore } from '../../dist/store/sqlite/store.js';
-import { DirectTransactions } from '../../dist/store/sqlite/transaction.js';
+import { LocalStore } from '../../dist/index.js';
+import { DirectTransactions } from '../../dist/store/index.js';
 
 let [commits, writes] = process.env.CRASH_POINT.split(':').map(Number);
 

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { startDashboard } from '../../dist/dashboard/server.js';
+import { startDashboard } from '../../dist/dashboard/index.js';
 
 export const START_MS = Date.UTC(2026, 2, 2, 9);
 export const minute = (minutes) => START_MS + minutes * 60_000;

@@ -1,12 +1,9 @@
 import { appendFileSync, copyFileSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { runLocally } from '../../dist/pipelines/local/run.js';
-import { repair } from '../../dist/tools/repair/repair.js';
-import { showRows } from '../../dist/tools/show/show.js';
-import { LocalStore } from '../../dist/store/sqlite/store.js';
-import { FileSource } from '../../dist/sources/files/file-source.js';
-import { readOnce } from '../../dist/sources/files/read-once.js';
+import { FileSource, LocalStore, runLocally, showRows } from '../../dist/index.js';
+import { readOnce } from '../../dist/sources/index.js';
+import { repair } from '../../dist/tools/index.js';
 import { jsonLines, workspace } from './cli.js';
 import { audited } from './reports.js';
 import { contractOf } from './run.js';

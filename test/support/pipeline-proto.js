@@ -1,4 +1,4 @@
-import { proto } from '../../dist/runners/sdk.js';
+import { proto } from '../../dist/runners/index.js';
 
 /** Looks into a pipeline proto by the names of its steps. */
 export function inspect(pipeline) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
-import { buildPipeline, scopeOf, stateStepOf } from '../../dist/pipelines/graph.js';
-import { readInput } from '../../dist/runners/direct/input.js';
-import { DirectJob } from '../../dist/runners/direct/job.js';
-import { HOSTED_SINK } from '../../dist/sinks/write.js';
+import { readInput } from '../../dist/index.js';
+import { buildPipeline, scopeOf, stateStepOf } from '../../dist/pipelines/index.js';
+import { DirectJob } from '../../dist/runners/index.js';
+import { HOSTED_SINK } from '../../dist/sinks/index.js';
 import { batchOf } from './run.js';
 
 export const EVENT_FIELDS = { time: 't', arrival: 'a', id: 'id', partition: 'p' };
@@ -46,7 +46,7 @@ export const watermarkPolicies = fc.oneof(
  * Runs the graph of a contract with one consumer, in memory.
  * Returns the rows by table, and the consumer's counters and peak state.
  */
-export async function runGraph(contract, events, { fastPaths, ...options } = {}) {
+export async function runGraph(contract, events, { isExpanded = false } = {}) {
   const [consumer] = contract.consumers;
   const tables = {};
   const sink = {
@@ -54,17 +54,15 @@ export async function runGraph(contract, events, { fastPaths, ...options } = {})
       const rows = (tables[name] ??= []);
       return (row) => rows.push(row);
     },
-    flush: async () => {},
   };
   const pipeline = buildPipeline({
     contract,
     identity: { runId: 'run', consumers: { [consumer.name]: { lineageId: 'lineage' } } },
     read: readInput(),
     sink: HOSTED_SINK,
-    watermark: 'tracked',
-    ...options,
+    profile: { kind: 'local', isScripted: false, isExpanded },
   });
-  const job = await DirectJob.start(pipeline, { resources: { sink }, fastPaths });
+  const job = await DirectJob.start(pipeline, { resources: { sink }, fastPaths: !isExpanded });
   for (const event of events) job.send(batchOf([event]));
   await job.close('end of input');
   const { peakOpenWindows } = job.report(stateStepOf(consumer));

@@ -1,16 +1,9 @@
 import assert from 'node:assert/strict';
-import { identityOfNewJob } from '../../dist/pipelines/dataflow/new-job.js';
-import { buildPipeline } from '../../dist/pipelines/graph.js';
-import { audit } from '../../dist/tools/audit/audit.js';
-import { readInput } from '../../dist/runners/direct/input.js';
-import { DirectJob } from '../../dist/runners/direct/job.js';
-import { catalogRows, readCatalog } from '../../dist/store/catalog.js';
-import { markDrain } from '../../dist/store/drain-markers.js';
-import { packBlock, unpackBlock } from '../../dist/store/sqlite/ledger-blocks.js';
-import { LocalStore } from '../../dist/store/sqlite/store.js';
-import { schemaOf } from '../../dist/store/schema.js';
-import { HOSTED_SINK } from '../../dist/sinks/write.js';
+import { LocalStore } from '../../dist/index.js';
+import { markDrain, packBlock, unpackBlock } from '../../dist/store/index.js';
+import { audit } from '../../dist/tools/index.js';
 import { batchOf, contractOf } from './run.js';
+import { startStreamingJob } from './streaming.js';
 
 /** One consumer, `c`, with windows of 10 ms over events like `{id, t, k, x}`. */
 export function smallContract(consumer = {}, { events, ...more } = {}) {
@@ -65,25 +58,12 @@ export function jobLineage(t, written) {
 }
 
 async function runJob(store, written, steps) {
-  const contract = contractOf(written);
-  await store.ensure(schemaOf(contract));
-  const catalog = await readCatalog(store);
-  const identity = identityOfNewJob(catalog, { contract, source: 'test', fresh: false });
-  const { runId } = identity;
-  const run = { runId, attempt: 1, runner: 'dataflow', source: 'test', contract, identity };
-  for (const { table, rows } of catalogRows(catalog, run)) await store.append(table, rows);
+  const job = await startStreamingJob(store, contractOf(written));
   const isDrained = typeof steps.at(-1) !== 'number';
-  if (isDrained) await markDrain(store, { runId, jobId: 'job', draining: true });
-  const graph = { contract, identity, read: readInput(), sink: HOSTED_SINK, mayBeDrained: true };
-  const pipeline = buildPipeline({ ...graph, watermark: 'scripted' });
-  const resources = { sink: store.writer, store };
-  const job = await DirectJob.start(pipeline, { resources, fastPaths: false });
-  job.send({ kind: 'quiet', clockMs: 1000 });
+  if (isDrained) await markDrain(store, { runId: job.run.runId, jobId: 'job', draining: true });
+  job.clock(1000);
   steps.forEach((step, at) =>
-    job.send(
-      typeof step === 'number' ? { kind: 'watermark', progressMs: step } : batchOf([step], at + 1),
-    ),
+    typeof step === 'number' ? job.watermark(step) : job.send(batchOf([step], at + 1)),
   );
-  await job.close('end of input');
-  store.writer.commit();
+  await job.end();
 }

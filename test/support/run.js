@@ -1,9 +1,6 @@
-import { JSON_LAYOUT } from '../../dist/formats/input.js';
-import { parseContract } from '../../dist/contract/parse.js';
-import { runLocally } from '../../dist/pipelines/local/run.js';
-import { scriptedSource } from '../../dist/tools/rehearse/rehearse.js';
-import { showRows } from '../../dist/tools/show/show.js';
-import { LocalStore } from '../../dist/store/sqlite/store.js';
+import { LocalStore, parseContract, runLocally, showRows } from '../../dist/index.js';
+import { JSON_LAYOUT } from '../../dist/formats/index.js';
+import { scriptedSource } from '../../dist/tools/index.js';
 
 /** A contract from the object that its file would hold. */
 export const contractOf = (written) => parseContract(JSON.stringify(written));

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { FATES } from '../../dist/model/fates.js';
-import { showRows } from '../../dist/tools/show/show.js';
-import { LocalStore } from '../../dist/store/sqlite/store.js';
+import { LocalStore, showRows } from '../../dist/index.js';
+import { FATES } from '../../dist/model/index.js';
 
 const OF_ONE_RUN = ['run_id', 'lineage_id', 'input_id', 'written_at', 'sample'];
 

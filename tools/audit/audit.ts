@@ -1,15 +1,15 @@
-import { isWindowed } from '../../contract/contract.js';
+import { hasResults } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { consumersNamed, readCatalog } from '../../store/catalog.js';
 import { newId } from '../../store/identity.js';
 import type { NewRow } from '../../store/relation.js';
-import { selectAll } from '../../store/select.js';
+import { forEachRow, selectAll } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
 import { AUDITS, REPAIRS } from '../../store/tables.js';
 import type { ReportInput } from '../history/input.js';
-import { inSnapshot, readLineage, type Lineage, type WindowRange } from '../history/lineage.js';
+import { inSnapshot, readLineage, type Lineage } from '../history/lineage.js';
 import { ScratchFile } from '../history/spill.js';
-import { filesReadBy, forEachRow } from '../history/tables.js';
+import type { WindowRange } from '../history/tables.js';
 import { ConsumerAudit } from './consumer-audit.js';
 import { CHECKS, Findings, type CheckName, type CheckResult } from './findings.js';
 import { LedgerScan } from './ledger-scan.js';
@@ -59,20 +59,18 @@ function auditOnce(store: Store, options: AuditOptions): Promise<AuditReport> {
       const lineage = await readLineage(store, stored);
       findings.consumer = consumer.name;
       findings.unsettled.clear();
-      if (!isWindowed(consumer)) {
-        await auditCounts(store, lineage, findings);
+      if (!hasResults(consumer)) {
+        await auditCounts(lineage, findings);
         continue;
       }
       const file = new ScratchFile();
       try {
         const input = options.input?.(stored.runs.at(-1)!.contract, {
           isOpen: lineage.isOpen,
-          readByRun: await filesReadBy(store, lineage),
+          readByRun: await lineage.tables.filesRead(),
         });
-        const own = { ...options, input };
-        consumers.push(
-          await new ConsumerAudit(store, lineage, consumer, findings, own, file).run(),
-        );
+        const one = new ConsumerAudit(lineage, consumer, findings, { ...options, input }, file);
+        consumers.push(await one.run());
       } finally {
         file.close();
       }
@@ -81,10 +79,9 @@ function auditOnce(store: Store, options: AuditOptions): Promise<AuditReport> {
   });
 }
 
-async function auditCounts(store: Store, lineage: Lineage, findings: Findings): Promise<void> {
+async function auditCounts(lineage: Lineage, findings: Findings): Promise<void> {
   const scan = new LedgerScan(lineage, findings, [], true);
-  const filter = { consumer: lineage.consumer.name, lineageId: lineage.lineageId };
-  await forEachRow(store.ledger(filter), (entry) => scan.see(entry, undefined));
+  await forEachRow(lineage.tables.ledger(), (entry) => scan.see(entry, undefined));
   scan.finish();
   findings.note('version_values', 'absence alerts are not recomputed');
 }

@@ -6,10 +6,10 @@ import type { LateEvent, RepairedEvent, Version } from '../history/tables.js';
 import type { Span } from './calendar.js';
 import type { Findings } from './findings.js';
 import { InputCell } from './input-cell.js';
-import { LedgerCell, type Reckoning } from './ledger-cell.js';
+import { LedgerCell, type BatchComparison } from './ledger-cell.js';
 import type { LedgerScan } from './ledger-scan.js';
 import { RunRows, type Fail } from './run-rows.js';
-import { difference, eventsIn, figuresOf, mergedFigures, type Figures } from './totals.js';
+import { difference, eventCountOf, figuresOf, mergedFigures, type Figures } from './totals.js';
 
 export interface CellContext {
   consumer: WindowConsumer;
@@ -30,7 +30,7 @@ export interface Stored {
   results: Row[];
 }
 
-export interface CellOutcome extends Reckoning {
+export interface CellOutcome extends BatchComparison {
   firstPane: Figures;
   /** The events in the runs' own rows, before any repair. */
   fired: number;
@@ -93,32 +93,32 @@ export class CellAudit {
     const isClosed = (hasEvidence || isKnownClosed) && active.every(([, rows]) => rows.isClosed);
     const mayLackEntries = this.window[0] <= scan.holesThroughMs;
     const isCovered = !mayLackEntries || this.ledger.covers(this.runs, stored.letters);
-    let reckoning = isCovered ? this.fromLedger(eventsIn(published)) : undefined;
-    if (this.input && mayLackEntries) reckoning = this.fromInput(this.input, published, isClosed);
-    else if (this.input && reckoning) this.checkInput(this.input, reckoning);
-    if (!reckoning) return 'uncovered';
+    let comparison = isCovered ? this.fromLedger(eventCountOf(published)) : undefined;
+    if (this.input && mayLackEntries) comparison = this.fromInput(this.input, published, isClosed);
+    else if (this.input && comparison) this.checkInput(this.input, comparison);
+    if (!comparison) return 'uncovered';
     findings.apply('version_values', 'missing_events');
     const hasEnded =
       isClosed || active.some(([, { fired }]) => fired.some(({ row }) => row.timing !== 'EARLY'));
     if (!hasEnded) return 'open';
     const firstPane = merged(({ fired }) => fired.find(({ row }) => row.timing === 'ON_TIME'));
-    const fired = eventsIn(merged((rows) => rows.fired.at(-1)));
-    return { ...reckoning, firstPane, fired, published, isClosed };
+    const fired = eventCountOf(merged((rows) => rows.fired.at(-1)));
+    return { ...comparison, firstPane, fired, published, isClosed };
   }
 
-  private fromLedger(published: number): Reckoning {
-    const { fail } = this;
-    const reckoning = this.ledger.reckon([...this.runs.keys()], this.stored.letters, fail);
-    const { exact, missing, pending, overcounted } = reckoning;
+  private fromLedger(published: number): BatchComparison {
+    const { fail, runs, stored } = this;
+    const comparison = this.ledger.compareWithBatch([...runs.keys()], stored.letters, fail);
+    const { exact, missing, pending, overcounted } = comparison;
     if (exact.events - published !== missing + pending - overcounted) {
       const message = `a batch counts ${exact.events} and ${published} are published`;
       fail('missing_events', `${message}, but the ledger shows ${missing} missing`);
     }
     this.context.findings.apply('duplicates', 'dead_letters');
-    return reckoning;
+    return comparison;
   }
 
-  private checkInput(input: InputCell, { exact }: Reckoning): void {
+  private checkInput(input: InputCell, { exact }: BatchComparison): void {
     this.context.findings.apply('input');
     const measures = this.commonMeasures();
     const expected = input.withRepairs(this.repaired).figures(measures);
@@ -126,42 +126,38 @@ export class CellAudit {
     if (problem) this.fail('input', `by the ledger ${problem} by the input`);
   }
 
-  private fromInput(input: InputCell, published: Figures, isClosed: boolean): Reckoning {
+  private fromInput(input: InputCell, published: Figures, isClosed: boolean): BatchComparison {
     const drops = [...this.context.lineage.facts.values()].some((run) =>
       run.tooLateFates.has('dropped'),
     );
-    const state = { published: eventsIn(published), isClosed };
-    const reckoning = input.reckon(
-      state,
-      drops ? undefined : this.stored.letters,
-      this.repaired,
-      this.fail,
-    );
-    if (reckoning.exact.events === state.published && state.published > 0) {
-      const expected = reckoning.exact.figures(this.commonMeasures());
+    const state = { published: eventCountOf(published), isClosed };
+    const letters = drops ? undefined : this.stored.letters;
+    const comparison = input.compareWithBatch(state, letters, this.repaired, this.fail);
+    if (comparison.exact.events === state.published && state.published > 0) {
+      const expected = comparison.exact.figures(this.commonMeasures());
       const shared = new Map([...expected].filter(([column]) => published.has(column)));
       const problem = difference(published, shared, this.hasDeltas);
       if (problem) this.fail('version_values', `in the newest version, ${problem}`);
     }
-    return reckoning;
+    return comparison;
   }
 
   private checkClosing(rows: RunRows): void {
     const { scan, lineage } = this.context;
     const { runId, isDirect, mostLatenessMs } = rows.facts;
     const endMs = this.window[1];
-    const marks = scan.marksOf(runId)!;
+    const crossings = scan.crossingsOf(runId)!;
     const { state, watermark } = lineage.health ?? {};
     const isNewest = runId === this.context.runIds.at(-1);
     const isDue =
       (isNewest && state === 'finished') ||
-      marks.passing(endMs + mostLatenessMs).firstAfterMs < Infinity ||
+      crossings.crossingOf(endMs + mostLatenessMs).firstAfterMs < Infinity ||
       (isNewest &&
         lineage.settledThroughMs === Infinity &&
         (watermark ?? -Infinity) >= endMs + mostLatenessMs) ||
       this.stored.letters.some((letter) => letter.run_id === runId);
     rows.checkFinal(isDue, this.fail);
-    if (isDirect) rows.checkTiming(marks, endMs, this.fail);
+    if (isDirect) rows.checkTiming(crossings, endMs, this.fail);
   }
 
   private checkResults(published: Figures): void {
@@ -185,14 +181,10 @@ export class CellAudit {
   }
 
   private rowsOf(run: number): RunRows {
-    let rows = this.runs.get(run);
-    if (!rows) {
+    if (!this.runs.has(run)) {
       const facts = this.context.lineage.facts.get(this.context.runIds[run]!)!;
-      this.runs.set(
-        run,
-        (rows = new RunRows(facts, facts.measuresOf(this.window[0]), this.hasDeltas)),
-      );
+      this.runs.set(run, new RunRows(facts, facts.measuresOf(this.window[0]), this.hasDeltas));
     }
-    return rows;
+    return this.runs.get(run)!;
   }
 }

@@ -1,22 +1,19 @@
 import type { WindowConsumer } from '../../contract/contract.js';
+import { isKeyed } from '../../formats/events/projection.js';
 import type { InputBatch } from '../../formats/input.js';
+import { isTooLate } from '../../model/fates.js';
+import { traitsOf } from '../../pipelines/connectors.js';
 import type { PaneRow } from '../../store/panes.js';
 import { resultsView } from '../../store/result-views.js';
-import { select } from '../../store/select.js';
-import type { LedgerRow, Store } from '../../store/store.js';
+import { forEachRow, selectPages } from '../../store/select.js';
+import type { LedgerRow } from '../../store/store.js';
 import { inputId } from '../../store/tables.js';
 import { SequenceGaps } from '../causal/sequence-gaps.js';
-import { eventReader, isEvent } from '../history/input.js';
-import { isTooLate, type Lineage, type WindowRange } from '../history/lineage.js';
+import { ledgerEventReader } from '../history/input.js';
+import type { Lineage } from '../history/lineage.js';
 import { asTuples } from '../history/packing.js';
 import { BUCKETS, CellMap, Spill, type ScratchFile } from '../history/spill.js';
-import {
-  forEachRow,
-  lateEventsOf,
-  repairedEventsOf,
-  selectionOf,
-  versionsOf,
-} from '../history/tables.js';
+import { selectionOf, type WindowRange } from '../history/tables.js';
 import { calendar } from './calendar.js';
 import { CellAudit, type CellContext, type Stored } from './cell.js';
 import { conflictingVersions } from './conflicts.js';
@@ -25,7 +22,7 @@ import type { InputEntry } from './input-cell.js';
 import type { Entry } from './ledger-cell.js';
 import { LedgerScan } from './ledger-scan.js';
 import { noteLimits } from './limits.js';
-import { Summary, type ConsumerSummary } from './summary.js';
+import { AuditTally, type ConsumerSummary } from './summary.js';
 
 export interface ConsumerAuditOptions extends WindowRange {
   /** The run's input, which is then checked against the ledger or stands in for it. */
@@ -53,7 +50,6 @@ export class ConsumerAudit {
   private readonly isWhole: boolean;
 
   constructor(
-    private readonly store: Store,
     private readonly lineage: Lineage,
     private readonly consumer: WindowConsumer,
     private readonly findings: Findings,
@@ -70,18 +66,18 @@ export class ConsumerAudit {
   }
 
   async run(): Promise<ConsumerSummary> {
-    const { store, lineage, consumer, findings, runIds, windowOf, options } = this;
+    const { lineage, consumer, findings, runIds, windowOf, options } = this;
     const failedBefore = findings.failed;
     await this.readTables();
     const scan = await this.readLedger();
     if (options.input) await this.readInput(options.input);
-    await forEachRow(conflictingVersions(store, consumer, lineage.lineageId, this.range), (row) =>
+    await forEachRow(conflictingVersions(lineage, consumer, this.range), (row) =>
       findings.fail('version_order', `two rows disagree about version ${row.version}`, row),
     );
     const isOrdered = runIds.length === 1 && lineage.runs.every(readsInOrder);
     const input = !options.input ? 'none' : isOrdered ? 'ordered' : 'unordered';
     const context: CellContext = { consumer, lineage, runIds, scan, findings, windowOf, input };
-    const summary = new Summary(consumer);
+    const summary = new AuditTally(consumer);
     for (let bucket = 0; bucket < BUCKETS; bucket++) {
       for (const cell of this.cellsOf(bucket, context)) {
         summary.add(cell.window, cell.finish(), (options.key ?? cell.key) === cell.key);
@@ -96,17 +92,17 @@ export class ConsumerAudit {
 
   /** The view comes first, so that whatever a live job adds to it is also seen as a recent row. */
   private async readTables(): Promise<void> {
-    const { store, lineage, consumer, range } = this;
-    const results = select(store, resultsView(consumer), selectionOf(range));
+    const { lineage, consumer, range } = this;
+    const results = selectPages(lineage.tables.store, resultsView(consumer), selectionOf(range));
     await forEachRow(results, (row) => this.keep(['results', row]));
-    await forEachRow(versionsOf(store, consumer, range), (row) => {
+    await forEachRow(lineage.tables.versions(range), (row) => {
       this.windowEnds.add(this.windowOf(row.window_start)[1]);
       this.keep(['versions', row], row.repair_id === null ? row.written_at : undefined);
     });
-    await forEachRow(lateEventsOf(store, lineage, range), (row) =>
+    await forEachRow(lineage.tables.lateEvents(range), (row) =>
       this.keep(['letters', row], row.written_at),
     );
-    await forEachRow(repairedEventsOf(store, lineage, range), (row) => {
+    await forEachRow(lineage.tables.repairedEvents(range), (row) => {
       this.gaps.see(row);
       this.keep(['repaired', row]);
     });
@@ -122,8 +118,7 @@ export class ConsumerAudit {
   private async readLedger(): Promise<LedgerScan> {
     const { lineage, findings, runIds } = this;
     const scan = new LedgerScan(lineage, findings, this.windowEnds, this.isWhole);
-    const filter = { consumer: this.consumer.name, lineageId: lineage.lineageId, ...this.range };
-    for await (const page of this.store.ledger(filter)) {
+    for await (const page of lineage.tables.ledger(this.range)) {
       for (const entry of page) {
         const { key, event_time, fate } = entry;
         const isJudged = key !== null && event_time !== null;
@@ -134,15 +129,8 @@ export class ConsumerAudit {
         if (entry.sequence !== null) this.gaps.see(entry);
         const run = runIds.indexOf(entry.run_id);
         if (!window || key === null || run < 0) continue;
-        const kept: Entry = [
-          window[0],
-          key,
-          run,
-          batchFate(entry),
-          entry.id,
-          entry.measure_values,
-          entry.clock,
-        ];
+        const { id, measure_values, clock } = entry;
+        const kept: Entry = [window[0], key, run, batchFate(entry), id, measure_values, clock];
         if (isTooLate(fate)) kept.push(inputId(entry.run_id, entry.source, entry.position));
         this.entries.add(window[0], key, kept);
       }
@@ -153,10 +141,10 @@ export class ConsumerAudit {
 
   private async readInput(batches: AsyncIterable<InputBatch>): Promise<void> {
     const { fromMs = -Infinity, toMs = Infinity } = this.range;
-    const read = eventReader(this.lineage.runs.at(-1)!.contract, this.consumer);
+    const read = ledgerEventReader(this.lineage.runs.at(-1)!.contract, this.consumer);
     for await (const batch of batches) {
       read(batch, (event) => {
-        if (!isEvent(event)) return;
+        if (!isKeyed(event)) return;
         const [startMs] = this.windowOf(event.event_time);
         if (startMs < fromMs || startMs >= toMs) return;
         this.inputs.add(startMs, event.key, [startMs, event.key, event.id, event.measure_values]);
@@ -165,22 +153,16 @@ export class ConsumerAudit {
   }
 
   private cellsOf(bucket: number, context: CellContext): Iterable<CellAudit> {
-    const stored = new CellMap<Stored>(() => ({
-      versions: [],
-      letters: [],
-      repaired: [],
-      results: [],
-    }));
+    const empty = (): Stored => ({ versions: [], letters: [], repaired: [], results: [] });
+    const stored = new CellMap(empty);
     const cells = new CellMap(
       (startMs, key) =>
         new CellAudit(context, this.windowOf(startMs), key, stored.at(startMs, key)),
     );
     const places: [number, string][] = [];
     this.stored.each(bucket, ([kind, row]) => {
-      const place: [number, string] = [
-        this.windowOf((row as Keyed).window_start)[0],
-        (row as Keyed).key,
-      ];
+      const { window_start, key } = row as Keyed;
+      const place: [number, string] = [this.windowOf(window_start)[0], key];
       if (!stored.has(...place)) places.push(place);
       (stored.at(...place)[kind] as unknown[]).push(row);
     });
@@ -192,7 +174,7 @@ export class ConsumerAudit {
 }
 
 function readsInOrder({ runner, source }: Lineage['runs'][number]): boolean {
-  return runner === 'direct' && !source.startsWith('pubsub:');
+  return runner === 'direct' && traitsOf(source).isOrdered;
 }
 
 function batchFate({ fate, route }: LedgerRow): Entry[3] {

@@ -1,5 +1,5 @@
 import type { LateEvent, RepairedEvent } from '../history/tables.js';
-import type { Reckoning } from './ledger-cell.js';
+import type { BatchComparison } from './ledger-cell.js';
 import { Recount } from './recount.js';
 import type { Fail, RunRows } from './run-rows.js';
 import { Totals } from './totals.js';
@@ -48,12 +48,12 @@ export class InputCell {
   }
 
   /** Stands in for the ledger. `letters` are undefined if too-late events may have been dropped. */
-  reckon(
+  compareWithBatch(
     state: { published: number; isClosed: boolean },
     letters: readonly LateEvent[] | undefined,
     repaired: readonly RepairedEvent[],
     fail: Fail,
-  ): Reckoning {
+  ): BatchComparison {
     const exact = this.withRepairs(repaired);
     const short = exact.events - state.published;
     this.recount?.finish();

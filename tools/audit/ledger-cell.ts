@@ -16,7 +16,7 @@ export type Entry = [
 ];
 
 /** What a batch says of one key and window, and how that differs from what was published. */
-export interface Reckoning {
+export interface BatchComparison {
   exact: Totals;
   /** Distinct events that no row counts, nor will without a repair. */
   missing: number;
@@ -98,7 +98,11 @@ export class LedgerCell {
   }
 
   /** Runs the checks that need the events. */
-  reckon(runs: Iterable<number>, letters: readonly LateEvent[], fail: Fail): Reckoning {
+  compareWithBatch(
+    runs: Iterable<number>,
+    letters: readonly LateEvent[],
+    fail: Fail,
+  ): BatchComparison {
     for (const id of this.countedTwice)
       fail('duplicates', `${JSON.stringify(id)} was counted twice`);
     for (const [, , run, , id] of this.unmatchedCopies) {
@@ -106,17 +110,17 @@ export class LedgerCell {
       fail('duplicates', `${JSON.stringify(id)} is a duplicate of nothing that was counted`);
     }
     this.checkDeadLetters(letters, fail);
-    const reckoning = { exact: this.distinct, missing: 0, pending: 0, overcounted: 0 };
+    const comparison = { exact: this.distinct, missing: 0, pending: 0, overcounted: 0 };
     for (const run of runs) {
       const { rows, recount, share } = this.eventsOf(run);
       const counted = recount.totals;
-      if (this.runIds.length === 1) reckoning.exact = counted.copy();
-      else if (rows.repairs.length === 0) reckoning.overcounted += counted.events - share.events;
-      if (!rows.isClosed) reckoning.pending += counted.events - (rows.fired.at(-1)?.events ?? 0);
+      if (this.runIds.length === 1) comparison.exact = counted.copy();
+      else if (rows.repairs.length === 0) comparison.overcounted += counted.events - share.events;
+      if (!rows.isClosed) comparison.pending += counted.events - (rows.fired.at(-1)?.events ?? 0);
       this.checkVersions(this.eventsOf(run), fail);
     }
     const added = this.repaired.filter(({ outcome }) => outcome === 'counted');
-    for (const event of added) reckoning.exact.add(event.measure_values);
+    for (const event of added) comparison.exact.add(event.measure_values);
     const taken = new Set([
       ...this.repaired.map((event) => event.input_id),
       ...this.backfilled(letters),
@@ -128,10 +132,10 @@ export class LedgerCell {
       if (id === null && fate === 'dropped' && isRefilled) continue;
       if (taken.has(inputId!) || (id !== null && (this.isCounted(id) || lacking.has(id)))) continue;
       if (id !== null) lacking.add(id);
-      reckoning.exact.add(values);
-      reckoning.missing++;
+      comparison.exact.add(values);
+      comparison.missing++;
     }
-    return reckoning;
+    return comparison;
   }
 
   private filed(): RepairedEvent[] {

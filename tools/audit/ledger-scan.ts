@@ -1,14 +1,14 @@
-import { FATES } from '../../model/fates.js';
+import { FATES, isTooLate } from '../../model/fates.js';
 import { plural } from '../../model/text.js';
 import type { LedgerRow } from '../../store/store.js';
-import { isTooLate, type Lineage, type RunFacts } from '../history/lineage.js';
+import type { Lineage, RunFacts } from '../history/lineage.js';
 import type { Span } from './calendar.js';
 import { isoTime, type Findings } from './findings.js';
-import { Marks } from './watermark-crossings.js';
+import { WatermarkCrossings } from './watermark-crossings.js';
 
 interface RunScan {
   facts: RunFacts;
-  marks: Marks;
+  crossings: WatermarkCrossings;
   ordinal: number;
   clockMs: number;
   watermarkMs: number;
@@ -39,14 +39,16 @@ export class LedgerScan {
     this.lastSampled = lineage.health?.state === 'running' ? lineage.health.received : Infinity;
     for (const facts of lineage.facts.values()) {
       const { leastLatenessMs: least, mostLatenessMs: most } = facts;
-      const marks = new Marks([...windowEnds].flatMap((end) => [end, end + least, end + most]));
+      const crossings = new WatermarkCrossings(
+        [...windowEnds].flatMap((end) => [end, end + least, end + most]),
+      );
       const start = { ordinal: 0, clockMs: -Infinity, watermarkMs: -Infinity };
-      this.runs.set(facts.runId, { facts, marks, ...start });
+      this.runs.set(facts.runId, { facts, crossings, ...start });
     }
   }
 
-  marksOf(runId: string): Marks | undefined {
-    return this.runs.get(runId)?.marks;
+  crossingsOf(runId: string): WatermarkCrossings | undefined {
+    return this.runs.get(runId)?.crossings;
   }
 
   /** `window` is the audit's own, for an entry that has one. */
@@ -146,7 +148,7 @@ export class LedgerScan {
     }
     run.clockMs = clockMs;
     run.watermarkMs = watermarkMs;
-    if (entry.written_at <= this.lineage.settledThroughMs) run.marks.see(clockMs, watermarkMs);
+    if (entry.written_at <= this.lineage.settledThroughMs) run.crossings.see(clockMs, watermarkMs);
   }
 
   private checkFate(entry: LedgerRow, endMs: number, facts: RunFacts): void {

@@ -1,9 +1,10 @@
-import type { Measure } from '../../contract/contract.js';
-import { isClosing, type RunFacts } from '../history/lineage.js';
+import { isClosing } from '../../model/labels.js';
+import type { Measure } from '../../model/measures/measures.js';
+import type { RunFacts } from '../history/lineage.js';
 import type { Version } from '../history/tables.js';
 import { isoTime, type CheckName } from './findings.js';
-import { eventsIn, figuresOf, type Figures } from './totals.js';
-import type { Marks } from './watermark-crossings.js';
+import { eventCountOf, figuresOf, type Figures } from './totals.js';
+import type { WatermarkCrossings } from './watermark-crossings.js';
 
 export type Fail = (check: CheckName, message: string) => void;
 
@@ -22,14 +23,8 @@ const STATUSES_OF: Record<string, string[] | undefined> = {
   REPAIR: ['corrected'],
 };
 
-/** Which timings may follow which. */
-const STAGE: Record<string, number | undefined> = {
-  EARLY: 0,
-  ON_TIME: 1,
-  LATE: 2,
-  CLOSE: 3,
-  REPAIR: 4,
-};
+/** A timing may follow only itself and those before it. */
+const STAGES = Object.keys(STATUSES_OF);
 
 /** One run's rows for a key and window, and the checks that need no events. */
 export class RunRows {
@@ -55,7 +50,7 @@ export class RunRows {
   add(row: Version): void {
     const before = this.hasDeltas ? (this.newest?.figures ?? new Map<string, null>()) : undefined;
     const figures = figuresOf(row, this.measures, before);
-    const published = { row, figures, events: eventsIn(figures) };
+    const published = { row, figures, events: eventCountOf(figures) };
     this.all.push(published);
     (row.timing === 'REPAIR' ? this.repairs : this.fired).push(published);
   }
@@ -64,7 +59,8 @@ export class RunRows {
     this.all.forEach(({ row: { version, timing, status }, events }, index) => {
       const before = this.all[index - 1];
       const expected = (before?.row.version ?? 0) + 1;
-      const [stage = 0, stageBefore = 0] = [STAGE[timing], STAGE[before?.row.timing ?? '']];
+      const stage = STAGES.indexOf(timing);
+      const stageBefore = STAGES.indexOf(before?.row.timing ?? '');
       if (version !== expected) fail('version_order', `version ${expected} is missing`);
       if (!STATUSES_OF[timing]?.includes(status)) {
         fail('version_order', `version ${version} is ${timing}, so it cannot be ${status}`);
@@ -88,19 +84,16 @@ export class RunRows {
       fail('one_final_row', 'it has expired with no final row');
   }
 
-  /** Each row's clock must lie between the moments at which the watermark passed its marks. */
-  checkTiming(marks: Marks, endMs: number, fail: Fail): void {
-    const ended = marks.passing(endMs);
-    const mayExpire = marks.passing(endMs + this.facts.leastLatenessMs);
-    const expired = marks.passing(endMs + this.facts.mostLatenessMs);
+  /** Each row's clock must lie between the moments at which the watermark passed its crossings. */
+  checkTiming(crossings: WatermarkCrossings, endMs: number, fail: Fail): void {
+    const ended = crossings.crossingOf(endMs);
+    const mayExpire = crossings.crossingOf(endMs + this.facts.leastLatenessMs);
+    const expired = crossings.crossingOf(endMs + this.facts.mostLatenessMs);
     for (const { row } of this.fired) {
       const { emitted_at: clockMs, timing, status } = row;
       if (clockMs === null || status === 'partial') continue;
-      const say = (problem: string) =>
-        fail(
-          'pane_timing',
-          `version ${row.version} (${timing}) came at ${isoTime(clockMs)}, ${problem}`,
-        );
+      const came = () => `version ${row.version} (${timing}) came at ${isoTime(clockMs)}`;
+      const say = (problem: string) => fail('pane_timing', `${came()}, ${problem}`);
       if (timing !== 'EARLY' && clockMs < ended.lastBeforeMs) say("before the window's end");
       else if (status === 'final' && clockMs < mayExpire.lastBeforeMs)
         say('final before its expiry');

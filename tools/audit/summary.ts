@@ -2,7 +2,7 @@ import type { WindowConsumer } from '../../contract/contract.js';
 import { mayFallIn, type SequenceGap } from '../causal/sequence-gaps.js';
 import type { Span } from './calendar.js';
 import type { CellOutcome } from './cell.js';
-import { eventsIn, spell } from './totals.js';
+import { decimalText, eventCountOf } from './totals.js';
 
 /** Event counts. `exact − published = missing + pending − overcounted`. */
 export interface EventCounts {
@@ -47,14 +47,8 @@ export interface ConsumerSummary extends EventCounts {
 type Stage = 'first_pane' | 'published' | 'exact';
 
 const NO_EVENTS: EventCounts = {
-  exact: 0,
-  first_pane: 0,
-  revised: 0,
-  repaired: 0,
-  published: 0,
-  missing: 0,
-  pending: 0,
-  overcounted: 0,
+  ...{ exact: 0, first_pane: 0, revised: 0, repaired: 0, published: 0 },
+  ...{ missing: 0, pending: 0, overcounted: 0 },
 };
 
 interface WindowTally {
@@ -65,7 +59,7 @@ interface WindowTally {
 }
 
 /** Adds up the keys of each window. */
-export class Summary {
+export class AuditTally {
   private readonly left = { open: 0, uncovered: 0 };
   private readonly total = { ...NO_EVENTS };
   private readonly windows = new Map<number, WindowTally>();
@@ -79,17 +73,13 @@ export class Summary {
   add(window: Span, outcome: CellOutcome | 'open' | 'uncovered', isListed: boolean): void {
     if (typeof outcome === 'string') return void this.left[outcome]++;
     const { missing, pending, overcounted, fired } = outcome;
-    const [first_pane, published] = [eventsIn(outcome.firstPane), eventsIn(outcome.published)];
-    const changes = { revised: fired - first_pane, repaired: published - fired };
-    const counts = {
-      exact: outcome.exact.events,
-      first_pane,
-      ...changes,
-      published,
-      missing,
-      pending,
-      overcounted,
-    };
+    const [first_pane, published] = [
+      eventCountOf(outcome.firstPane),
+      eventCountOf(outcome.published),
+    ];
+    const [revised, repaired] = [fired - first_pane, published - fired];
+    const stages = { first_pane, revised, repaired, published };
+    const counts = { exact: outcome.exact.events, ...stages, missing, pending, overcounted };
     addCounts(this.total, counts);
     if (!isListed) return;
     const tally = this.windows.get(window[0]) ?? {
@@ -114,24 +104,17 @@ export class Summary {
     const { exact, first_pane, missing, overcounted } = this.total;
     const tallies = [...this.windows.values()].sort((a, b) => a.window[0] - b.window[0]);
     const windows = tallies.map(({ window: [window_start, window_end], keys, counts, sums }) => {
-      const spelled = sums.map((sum, index) => {
-        const stages = {
-          first_pane: spell(sum.first_pane),
-          published: spell(sum.published),
-          exact: spell(sum.exact),
-        };
-        return [this.sums[index]!.name, stages] as const;
+      const spelled = this.sums.map(({ name }, index) => {
+        const stages = Object.entries(sums[index]!).map(([stage, sum]) => [
+          stage,
+          decimalText(sum),
+        ]);
+        return [name, Object.fromEntries(stages) as Record<Stage, string>] as const;
       });
       const sequence_gaps =
         gaps?.filter((gap) => mayFallIn(gap, window_start, window_end)).length ?? 0;
-      return {
-        window_start,
-        window_end,
-        keys,
-        ...counts,
-        sequence_gaps,
-        sums: Object.fromEntries(spelled),
-      };
+      const bounds = { window_start, window_end };
+      return { ...bounds, keys, ...counts, sequence_gaps, sums: Object.fromEntries(spelled) };
     });
     return {
       consumer: this.consumer.name,

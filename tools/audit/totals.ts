@@ -1,8 +1,7 @@
-// The audit does its own arithmetic, so that it can disagree with the pipeline.
-import type { Measure } from '../../contract/contract.js';
+import type { Measure } from '../../model/measures/measures.js';
 import type { Row } from '../../store/relation.js';
+import { auditedColumns, UNIT, type FieldValues } from './measures.js';
 
-const UNIT = 1_000_000_000n;
 const REMEMBERED_VALUES = 20_000;
 
 /** A row's numbers by column, in billionths. `events_counted` is one of them. */
@@ -15,7 +14,7 @@ function billionths(text: string): bigint {
   return BigInt(whole + fraction.padEnd(9, '0').slice(0, 9));
 }
 
-export function spell(value: bigint | null | undefined): string {
+export function decimalText(value: bigint | null | undefined): string {
   if (value == null) return 'null';
   const digits = (value < 0n ? -value : value).toString().padStart(10, '0');
   const text = `${digits.slice(0, -9)}.${digits.slice(-9)}`.replace(/\.?0*$/, '');
@@ -40,7 +39,7 @@ function valuesOf(text: string): Values {
 /** What a batch job would compute from some events. */
 export class Totals {
   events = 0;
-  private fields: { name: string; count: number; sum: bigint; min: bigint; max: bigint }[] = [];
+  private fields: (FieldValues & { name: string })[] = [];
 
   /** Takes one event's `measure_values`. */
   add(measureValues: string | null): void {
@@ -67,58 +66,37 @@ export class Totals {
   }
 
   figures(measures: readonly Measure[]): Figures {
-    const events = BigInt(this.events) * UNIT;
-    const figures: Figures = new Map([['events_counted', events]]);
-    for (const { name, kind, field: fieldName } of measures) {
-      const field = this.fields.find((known) => known.name === fieldName);
-      if (kind === 'count') figures.set(name, events);
-      else if (kind !== 'mean') figures.set(name, field?.[kind] ?? null);
-      else {
-        figures.set(name, field ? roundedQuotient(field.sum, BigInt(field.count)) : null);
-        figures.set(`${name}_sum`, field?.sum ?? null);
-        figures.set(`${name}_count`, BigInt(field?.count ?? 0) * UNIT);
-      }
+    const figures: Figures = new Map();
+    for (const { name, field, rule } of auditedColumns(measures)) {
+      const values = this.fields.find((known) => known.name === field);
+      figures.set(name, rule.of(values, this.events));
     }
     return figures;
   }
 }
 
-function roundedQuotient(sum: bigint, count: bigint): bigint {
-  const tenths = (sum * 10n) / count;
-  return (tenths + (sum < 0n ? -5n : 5n)) / 10n;
-}
-
 /** A row's own numbers, or, given those before it, the totals that its deltas lead to. */
 export function figuresOf(row: Row, measures: readonly Measure[], before?: Figures): Figures {
   const figures: Figures = new Map();
-  const read = (column: string) => {
-    const value = row[column] == null ? null : billionths(String(row[column]));
-    figures.set(column, before ? (before.get(column) ?? 0n) + (value ?? 0n) : value);
-  };
-  read('events_counted');
-  for (const { name, kind } of measures) {
-    read(name);
-    if (kind === 'mean') [`${name}_sum`, `${name}_count`].forEach(read);
+  for (const { name } of auditedColumns(measures)) {
+    const value = row[name] == null ? null : billionths(String(row[name]));
+    figures.set(name, before ? (before.get(name) ?? 0n) + (value ?? 0n) : value);
   }
   return figures;
 }
 
-export function eventsIn(figures: Figures | undefined): number {
+export function eventCountOf(figures: Figures | undefined): number {
   return Number((figures?.get('events_counted') ?? 0n) / UNIT);
 }
 
-/** The totals of several runs of one window. A mean is left to its two parts. */
+/** The totals of several runs of one window. What cannot be merged is left to its parts. */
 export function mergedFigures(parts: readonly Figures[], measures: readonly Measure[]): Figures {
   if (parts.length === 1) return parts[0]!;
   const merged: Figures = new Map();
-  for (const [column, value] of parts.flatMap((part) => [...part])) {
-    const kind = measures.find(({ name }) => name === column)?.kind;
-    const known = merged.get(column) ?? null;
-    if (kind === 'mean') continue;
-    if (known === null || value === null) merged.set(column, known ?? value);
-    else if (kind === 'min') merged.set(column, value < known ? value : known);
-    else if (kind === 'max') merged.set(column, value > known ? value : known);
-    else merged.set(column, known + value);
+  for (const { name, rule } of auditedColumns(measures)) {
+    if (!rule.merge || !parts.some((part) => part.has(name))) continue;
+    const values = parts.flatMap((part) => part.get(name) ?? []);
+    merged.set(name, values.length > 0 ? values.reduce(rule.merge) : null);
   }
   return merged;
 }
@@ -128,7 +106,7 @@ export function difference(found: Figures, expected: Figures, nullIsZero: boolea
   const empty = nullIsZero ? 0n : null;
   for (const [column, value] of expected) {
     if ((found.get(column) ?? empty) === (value ?? empty)) continue;
-    return `${column} is ${spell(found.get(column))}, and should be ${spell(value)}`;
+    return `${column} is ${decimalText(found.get(column))}, and should be ${decimalText(value)}`;
   }
   return undefined;
 }

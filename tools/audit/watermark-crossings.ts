@@ -1,5 +1,5 @@
 /** When a run's watermark passed a time, as closely as its ledger shows. */
-export interface Passing {
+export interface Crossing {
   /** The last clock at which the watermark was seen short of the time. */
   lastBeforeMs: number;
   /** The first clock at which it was seen there or beyond; infinite if it never was. */
@@ -7,10 +7,10 @@ export interface Passing {
 }
 
 /** Follows a run's watermark past the times that matter, without keeping its every step. */
-export class Marks {
+export class WatermarkCrossings {
   /** Latest first. */
   private readonly ahead: number[];
-  private readonly passed = new Map<number, Passing>();
+  private readonly crossed = new Map<number, Crossing>();
   private clockMs = -Infinity;
 
   constructor(times: Iterable<number>) {
@@ -20,12 +20,12 @@ export class Marks {
   see(clockMs: number, watermarkMs: number): void {
     const { ahead } = this;
     while (ahead.length > 0 && ahead[ahead.length - 1]! <= watermarkMs) {
-      this.passed.set(ahead.pop()!, { lastBeforeMs: this.clockMs, firstAfterMs: clockMs });
+      this.crossed.set(ahead.pop()!, { lastBeforeMs: this.clockMs, firstAfterMs: clockMs });
     }
     this.clockMs = clockMs;
   }
 
-  passing(timeMs: number): Passing {
-    return this.passed.get(timeMs) ?? { lastBeforeMs: this.clockMs, firstAfterMs: Infinity };
+  crossingOf(timeMs: number): Crossing {
+    return this.crossed.get(timeMs) ?? { lastBeforeMs: this.clockMs, firstAfterMs: Infinity };
   }
 }

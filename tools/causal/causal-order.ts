@@ -1,9 +1,9 @@
 import type { StoredConsumer } from '../../store/catalog.js';
 import type { Row } from '../../store/relation.js';
-import { select } from '../../store/select.js';
+import { forEachRow, selectPages } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
 import { DEAD_LETTERS } from '../../store/tables.js';
-import { forEachRow } from '../history/tables.js';
+import { LineageTables } from '../history/tables.js';
 import { sequenceNumber } from './sequence-gaps.js';
 
 export type CausalOrder = 'proven' | 'unknown';
@@ -74,10 +74,13 @@ async function readCausalEvidence(store: Store, stored: StoredConsumer) {
     const { id, consumer: name, lineage_id } = DEAD_LETTERS.columns;
     const from = { name: DEAD_LETTERS.name, columns: { id, consumer: name, lineage_id } };
     const equals = { consumer: consumer.name, lineage_id: lineageId };
-    await forEachRow(select(store, from, { equals }), (row) => row.id !== null && ids.add(row.id));
+    await forEachRow(
+      selectPages(store, from, { equals }),
+      (row) => row.id !== null && ids.add(row.id),
+    );
   }
   if (has('parent') || has('sequence')) {
-    await forEachRow(store.ledger({ consumer: consumer.name, lineageId }), (entry) => {
+    await forEachRow(new LineageTables(store, stored).ledger(), (entry) => {
       if (entry.fate === 'counted') evidence.seeCounted(entry);
     });
   }

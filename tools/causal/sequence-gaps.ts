@@ -1,3 +1,5 @@
+import { countWhile } from '../../model/sorted.js';
+
 /** Sequence numbers that a partition skipped. The events were sent, and never arrived. */
 export interface SequenceGap {
   partition: string;
@@ -37,12 +39,7 @@ export class SequenceGaps {
     if (number === undefined) return;
     let stretches = this.partitions.get(partition ?? '');
     if (!stretches) this.partitions.set(partition ?? '', (stretches = []));
-    let [at, end] = [0, stretches.length];
-    while (at < end) {
-      const middle = (at + end) >>> 1;
-      if (stretches[middle]!.first <= number) at = middle + 1;
-      else end = middle;
-    }
+    const at = countWhile(stretches, ({ first }) => first <= number);
     const [before, after] = [at > 0 ? stretches[at - 1] : undefined, stretches[at]];
     if (before && number <= before.last) return;
     if (before?.last === number - 1) {

@@ -1,11 +1,53 @@
-import { isWindowed } from '../../contract/contract.js';
+import { byKind, hasResults } from '../../contract/contract.js';
+import { isTooLate } from '../../model/fates.js';
 import { formatDuration } from '../../model/time/duration.js';
 import { formatTime } from '../../model/time/time-text.js';
-import { isTooLate, type Lineage } from '../history/lineage.js';
-import type { Arrival, EventExplanation } from './event.js';
+import type { LedgerRow } from '../../store/store.js';
+import type { CausalOrder, Witness } from '../causal/causal-order.js';
+import type { Lineage } from '../history/lineage.js';
+import type { RepairedEvent } from '../history/tables.js';
 import { FINAL_CAVEAT, spanText } from './wording.js';
 
-export function storyOf(facts: Omit<EventExplanation, 'story'>, lineage: Lineage): string[] {
+export const ARRIVAL_COLUMNS = [
+  ...(['fate', 'route', 'run_id', 'source', 'position', 'key', 'event_time'] as const),
+  ...(['arrival_time', 'partition', 'sequence', 'parent', 'measure_values'] as const),
+  ...(['window_start', 'window_end', 'clock', 'watermark', 'held_by'] as const),
+];
+export const REPAIR_COLUMNS = [
+  'repair_id',
+  'origin',
+  'outcome',
+  'key',
+  'window_start',
+  'window_end',
+] as const;
+
+export type ArrivalFacts = Pick<LedgerRow, (typeof ARRIVAL_COLUMNS)[number]>;
+
+/** One arrival of the event. A figure that the runner could not supply is null. */
+export interface Arrival extends ArrivalFacts {
+  /** How far the watermark was past the window's end. */
+  late_by_ms: number | null;
+  /** For a too-late arrival. */
+  causal_order: CausalOrder | null;
+  proven_by: Witness | null;
+  /** For a rejected one. */
+  reason: string | null;
+}
+
+export interface EventExplanation {
+  consumer: string;
+  id: string;
+  found: boolean;
+  /** Whether a published or waiting total includes it. */
+  counted: boolean;
+  arrivals: Arrival[];
+  repairs: Pick<RepairedEvent, (typeof REPAIR_COLUMNS)[number]>[];
+  /** The same in sentences. */
+  story: string[];
+}
+
+export function eventStory(facts: Omit<EventExplanation, 'story'>, lineage: Lineage): string[] {
   const { consumer, arrivals, repairs, counted } = facts;
   const name = JSON.stringify(facts.id);
   if (!facts.found) {
@@ -27,20 +69,19 @@ export function storyOf(facts: Omit<EventExplanation, 'story'>, lineage: Lineage
         ? `The repair ${repair_id} added it (${origin}) to ${spanText(window_start, window_end)}.`
         : `The repair ${repair_id} found it already counted, and changed nothing.`,
     ),
-    ...(isWaiting && isWindowed(lineage.consumer)
+    ...(isWaiting && hasResults(lineage.consumer)
       ? [`To add it: latemark repair --consumer ${consumer}`]
       : []),
-    ...(isWindowed(lineage.consumer) && arrivals.some(({ fate }) => isTooLate(fate))
+    ...(hasResults(lineage.consumer) && arrivals.some(({ fate }) => isTooLate(fate))
       ? [FINAL_CAVEAT]
       : []),
   ];
 }
 
 function arrivalStory(arrival: Arrival, lineage: Lineage): string[] {
-  const { event_time, clock, key, window_start, window_end, watermark, held_by, proven_by } =
-    arrival;
-  const { arrival_time } = arrival;
-  const hasWindows = isWindowed(lineage.consumer);
+  const { event_time, arrival_time, clock, key, window_start, window_end } = arrival;
+  const { watermark, held_by, proven_by } = arrival;
+  const hasWindows = hasResults(lineage.consumer);
   const happened = event_time === null ? '' : `happened at ${formatTime(event_time)} and `;
   const when = clock === null ? '' : ` with the clock at ${formatTime(clock)}`;
   const arrived =
@@ -60,7 +101,11 @@ function arrivalStory(arrival: Arrival, lineage: Lineage): string[] {
       `  The watermark ${watermark === null ? unknown : `was ${formatTime(watermark)}`}${holder}.`,
     );
   }
-  lines.push(`  ${hasWindows ? fateText(arrival) : absenceFateText(arrival)}`);
+  const describe = byKind(lineage.consumer, {
+    window: () => fateText,
+    absence: () => absenceFateText,
+  });
+  lines.push(`  ${describe(arrival)}`);
   if (proven_by) {
     const how =
       proven_by.by === 'parent'

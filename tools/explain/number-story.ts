@@ -1,8 +1,8 @@
 import { plural } from '../../model/text.js';
 import { formatTime } from '../../model/time/time-text.js';
 import type { Row } from '../../store/relation.js';
-import { gapText } from '../causal/sequence-gaps.js';
-import type { NumberExplanation, VersionStep } from './number.js';
+import { gapText, type SequenceGap } from '../causal/sequence-gaps.js';
+import type { Version } from '../history/tables.js';
 import { FINAL_CAVEAT, spanText } from './wording.js';
 
 const GAPS_NAMED = 5;
@@ -15,7 +15,37 @@ const OCCASIONS: Record<string, string | undefined> = {
   REPAIR: 'a repair',
 };
 
-export function storyOf(facts: Omit<NumberExplanation, 'story'>): string[] {
+export const LABEL = ['run_id', 'version', 'timing', 'status', 'emitted_at', 'repair_id'] as const;
+
+export interface VersionStep extends Pick<Version, (typeof LABEL)[number]> {
+  /** The run's totals after this row, in either mode. */
+  totals: Row;
+  events_added: number;
+  /** The first few of them, where the ledger knows which they were. */
+  ids: string[];
+}
+
+export interface NumberExplanation {
+  consumer: string;
+  key: string;
+  window_start: number;
+  window_end: number;
+  found: boolean;
+  /** The results view's status and measures; null if nothing is published. */
+  status: string | null;
+  totals: Row | null;
+  versions: VersionStep[];
+  /** Arrivals that no total includes. Null where there is no ledger to count them. */
+  duplicate: number | null;
+  dropped: number | null;
+  unrepaired: number;
+  /** Gaps whose lost events may belong here. Null with no sequence, or with `skipGaps`. */
+  sequence_gaps: SequenceGap[] | null;
+  /** The same in sentences. */
+  story: string[];
+}
+
+export function numberStory(facts: Omit<NumberExplanation, 'story'>): string[] {
   const { consumer, versions, totals, status, duplicate, dropped, unrepaired } = facts;
   const subject = `${consumer}, key ${JSON.stringify(facts.key)}, ${spanText(facts.window_start, facts.window_end)}`;
   if (!facts.found)
@@ -48,15 +78,8 @@ function totalsText(totals: Row): string {
     .join(', ');
 }
 
-function stepText({
-  version,
-  timing,
-  status,
-  emitted_at,
-  totals,
-  events_added: added,
-  ids,
-}: VersionStep): string {
+function stepText(step: VersionStep): string {
+  const { version, timing, status, emitted_at, totals, events_added: added, ids } = step;
   const when = emitted_at === null ? '' : ` at ${formatTime(emitted_at)}`;
   const occasion = status === 'partial' ? 'a drain cut the window off' : OCCASIONS[timing];
   const named = ids.length === 0 ? '' : ` (${ids.join(', ')}${added > ids.length ? ', …' : ''})`;

@@ -1,56 +1,17 @@
 import type { WindowConsumer } from '../../contract/contract.js';
 import { windowFinder } from '../../model/time/windows.js';
-import type { Row } from '../../store/relation.js';
+import { pick, type Row } from '../../store/relation.js';
 import { resultsView } from '../../store/result-views.js';
-import { collect, selectAll } from '../../store/select.js';
+import { collect, forEachRow, selectAll } from '../../store/select.js';
 import type { LedgerRow, Store } from '../../store/store.js';
-import { mayFallIn, SequenceGaps, type SequenceGap } from '../causal/sequence-gaps.js';
+import { mayFallIn, SequenceGaps } from '../causal/sequence-gaps.js';
 import { inSnapshot, readLineage, windowedConsumer, type Lineage } from '../history/lineage.js';
-import {
-  byRunAndVersion,
-  distinctRepaired,
-  forEachRow,
-  lateEventsOf,
-  repairedEventsOf,
-  selectionOf,
-  versionsOf,
-} from '../history/tables.js';
+import { byRunAndVersion, distinctRepaired, selectionOf } from '../history/tables.js';
 import type { RepairedEvent, Version } from '../history/tables.js';
 import { publishedTotals } from '../totals.js';
-import { storyOf } from './number-story.js';
+import { LABEL, numberStory, type NumberExplanation, type VersionStep } from './number-story.js';
 
 const IDS_NAMED = 5;
-
-export interface VersionStep extends Pick<
-  Version,
-  'run_id' | 'version' | 'timing' | 'status' | 'emitted_at' | 'repair_id'
-> {
-  /** The run's totals after this row, in either mode. */
-  totals: Row;
-  events_added: number;
-  /** The first few of them, where the ledger knows which they were. */
-  ids: string[];
-}
-
-export interface NumberExplanation {
-  consumer: string;
-  key: string;
-  window_start: number;
-  window_end: number;
-  found: boolean;
-  /** The results view's status and measures; null if nothing is published. */
-  status: string | null;
-  totals: Row | null;
-  versions: VersionStep[];
-  /** Arrivals that no total includes. Null where there is no ledger to count them. */
-  duplicate: number | null;
-  dropped: number | null;
-  unrepaired: number;
-  /** Gaps whose lost events may belong here. Null with no sequence, or with `skipGaps`. */
-  sequence_gaps: SequenceGap[] | null;
-  /** The same in sentences. */
-  story: string[];
-}
 
 /** How the number of a key, in the window that holds `atMs`, came to be. */
 export function explainNumber(
@@ -64,10 +25,10 @@ export function explainNumber(
     const { startMs, endMs } = windowFinder(consumer.window)(question.atMs);
     const range = { fromMs: startMs, toMs: startMs + 1 };
     const scope = { ...range, equals: { key } };
-    const rows = (await collect(versionsOf(store, consumer, scope))).sort(byRunAndVersion);
+    const rows = (await collect(lineage.tables.versions(scope))).sort(byRunAndVersion);
     const [result] = await selectAll(store, resultsView(consumer), selectionOf(scope));
-    const letters = await collect(lateEventsOf(store, lineage, scope));
-    const repaired = distinctRepaired(await collect(repairedEventsOf(store, lineage, scope)));
+    const letters = await collect(lineage.tables.lateEvents(scope));
+    const repaired = distinctRepaired(await collect(lineage.tables.repairedEvents(scope)));
     const versions = stepsOf(consumer, rows, repaired);
 
     // Only the search for gaps reads the ledger outside the window.
@@ -75,14 +36,13 @@ export function explainNumber(
     const gaps = new SequenceGaps();
     const fates = new Map<string, number>();
     const nameCounted = idNamer(versions, lineage);
-    const filter = { consumer: consumer.name, lineageId: lineage.lineageId };
-    await forEachRow(store.ledger(seeksGaps ? filter : { ...filter, ...range }), (entry) => {
+    await forEachRow(lineage.tables.ledger(seeksGaps ? {} : range), (entry) => {
       gaps.see(entry);
       if (entry.key !== key || entry.window_start !== startMs) return;
       fates.set(entry.fate, (fates.get(entry.fate) ?? 0) + 1);
       if (entry.fate === 'counted') nameCounted(entry);
     });
-    if (seeksGaps) await forEachRow(repairedEventsOf(store, lineage, {}), (row) => gaps.see(row));
+    if (seeksGaps) await forEachRow(lineage.tables.repairedEvents({}), (row) => gaps.see(row));
     const fired = versions
       .filter((step) => step.repair_id === null)
       .reduce((sum, step) => sum + step.events_added, 0);
@@ -103,7 +63,7 @@ export function explainNumber(
       unrepaired: letters.filter((letter) => !letter.repaired).length,
       sequence_gaps: seeksGaps ? gaps.list().filter((gap) => mayFallIn(gap, startMs, endMs)) : null,
     };
-    return { ...facts, story: storyOf(facts) };
+    return { ...facts, story: numberStory(facts) };
   });
 }
 
@@ -118,38 +78,23 @@ function stepsOf(
 ): VersionStep[] {
   let totals: Row = {};
   return rows.map((row, index) => {
-    const { run_id, version, timing, status, emitted_at, repair_id } = row;
+    const { run_id, repair_id } = row;
     const before = rows[index - 1]?.run_id === run_id ? totals : {};
     totals = publishedTotals(consumer, [before, row]);
     const ids = repaired
-      .filter(
-        (event) =>
-          event.repair_id === repair_id && event.run_id === run_id && event.outcome === 'counted',
-      )
-      .flatMap(({ id }) => id ?? [])
+      .filter((event) => event.repair_id === repair_id && event.run_id === run_id)
+      .flatMap(({ id, outcome }) => (outcome === 'counted' && id !== null ? id : []))
       .slice(0, IDS_NAMED);
     const events_added = Number(totals.events_counted) - Number(before.events_counted ?? 0);
-    return {
-      run_id,
-      version,
-      timing,
-      status,
-      emitted_at,
-      repair_id,
-      totals: measuresIn(consumer, totals),
-      events_added,
-      ids,
-    };
+    return { ...pick(row, LABEL), totals: measuresIn(consumer, totals), events_added, ids };
   });
 }
 
 /** In order of arrival, each version adds the next counted events of its run. */
 function idNamer(steps: VersionStep[], { facts }: Lineage): (entry: LedgerRow) => void {
   const waiting = steps
-    .filter(
-      (step) =>
-        step.repair_id === null && step.events_added > 0 && facts.get(step.run_id)?.isDirect,
-    )
+    .filter((step) => step.repair_id === null && step.events_added > 0)
+    .filter((step) => facts.get(step.run_id)?.isDirect)
     .map((step) => ({ step, left: step.events_added }));
   return ({ run_id, id }) => {
     const at = waiting.findIndex(({ step }) => step.run_id === run_id);

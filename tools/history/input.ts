@@ -1,11 +1,10 @@
-import { fieldsOf, measuredFields, type Consumer, type Contract } from '../../contract/contract.js';
-import type { ParsedEvent } from '../../formats/events/event.js';
+import { measuresOf, type Consumer, type Contract } from '../../contract/contract.js';
 import { EventParser } from '../../formats/events/parser.js';
+import { isKeyed, type KeyedEvent } from '../../formats/events/projection.js';
 import type { InputBatch, Rejection } from '../../formats/input.js';
 import { detached } from '../../model/text.js';
 import type { ReadOnce } from '../../sources/files/read-once.js';
-import { valuesWriter } from '../../transforms/consumer/account.js';
-import { selector } from '../../transforms/consumer/select.js';
+import { valuesWriter } from '../../store/measure-values.js';
 
 /** A report's files, given the contract that reads them and what is known of their run. */
 export type ReportInput = (
@@ -25,31 +24,25 @@ export interface ReadEvent {
 
 export type Reading = ReadEvent | Rejection | 'filtered';
 
-const kept = (text: string | null | undefined) => (text ? detached(text) : null);
+const kept = (text: string | null) => text && detached(text);
 
-/** Reads records as a consumer's run does. Windows and totals are the caller's. */
-export function eventReader(contract: Contract, consumer: Consumer) {
-  const { partition, sequence } = contract.events;
+/** Reads records into what a consumer's ledger would hold. Windows and totals are the caller's. */
+export function ledgerEventReader(contract: Contract, consumer: Consumer) {
   const parser = new EventParser(contract);
-  const choose = selector(contract, consumer);
-  const writeValues = valuesWriter(measuredFields(consumer));
-  const sequenceAt = sequence === undefined ? -1 : fieldsOf(contract).indexOf(sequence);
-  const read = (parsed: ParsedEvent): Reading => {
-    const chosen = parsed.rejection ?? choose(parsed);
-    if (chosen === 'filtered' || !('key' in chosen)) return chosen;
-    return {
-      id: kept(parsed.id),
-      key: detached(chosen.key),
-      event_time: chosen.timeMs,
-      partition: partition === undefined ? null : detached(parsed.partition),
-      sequence: sequenceAt < 0 ? null : kept(parsed.fields[sequenceAt]),
-      measure_values: writeValues(chosen.values),
-    };
-  };
-  return (batch: InputBatch, visit: (reading: Reading, position: number | string) => void): void =>
-    parser.parse(batch, (parsed) => visit(read(parsed), parsed.position));
-}
-
-export function isEvent(reading: Reading): reading is ReadEvent {
-  return reading !== 'filtered' && 'key' in reading;
+  const { projection } = parser;
+  const select = projection.selector(consumer);
+  const writeValues = valuesWriter(measuresOf(consumer));
+  const spelled = ({ key, timeMs, values, parsed }: KeyedEvent): ReadEvent => ({
+    id: kept(parsed.id),
+    key: detached(key),
+    event_time: timeMs,
+    partition: kept(projection.partitionOf(parsed)),
+    sequence: kept(projection.textAt(parsed, projection.at.sequence)),
+    measure_values: writeValues(values),
+  });
+  return (batch: InputBatch, visit: (reading: Reading) => void): void =>
+    parser.parse(batch, (parsed) => {
+      const selected = select(parsed);
+      visit(isKeyed(selected) ? spelled(selected) : selected);
+    });
 }

@@ -1,20 +1,17 @@
-import { isWindowed, type Measure } from '../../contract/contract.js';
+import { hasResults, measuresOf } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
+import { tooLateFateOf } from '../../model/fates.js';
+import type { Measure } from '../../model/measures/measures.js';
 import { MINUTE_MS } from '../../model/time/duration.js';
 import { consumersNamed, readCatalog, type StoredConsumer } from '../../store/catalog.js';
 import type { RowOf } from '../../store/relation.js';
 import { selectAll } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
 import { HEALTH } from '../../store/views.js';
+import { LineageTables } from './tables.js';
 
 /** How long a live job's tables may be out of step with each other. */
 const SETTLE_MS = 2 * MINUTE_MS;
-
-/** Bounds on `window_start`, as `[fromMs, toMs)`. */
-export interface WindowRange {
-  fromMs?: number;
-  toMs?: number;
-}
 
 /** One run of a lineage, over all the contracts that it had. */
 export interface RunFacts {
@@ -30,6 +27,7 @@ export interface RunFacts {
 }
 
 export interface Lineage extends StoredConsumer {
+  tables: LineageTables;
   /** Oldest first. */
   facts: Map<string, RunFacts>;
   health: RowOf<typeof HEALTH> | undefined;
@@ -44,7 +42,7 @@ export interface Lineage extends StoredConsumer {
 
 export async function windowedConsumer(store: Store, name: string, job: string) {
   const stored = consumersNamed(await readCatalog(store), name)[0]!;
-  if (isWindowed(stored.consumer)) return { stored, consumer: stored.consumer };
+  if (hasResults(stored.consumer)) return { stored, consumer: stored.consumer };
   throw new UsageError(`${name} raises alerts, so it has no numbers to ${job}. See show alerts.`);
 }
 
@@ -57,6 +55,7 @@ export async function readLineage(store: Store, stored: StoredConsumer): Promise
   const runIds = [...new Set(runs.map(({ runId }) => runId))];
   return {
     ...stored,
+    tables: new LineageTables(store, stored),
     facts: new Map(runIds.map((runId) => [runId, factsOf(stored, runId)])),
     health,
     mayLackEntries: runs.some(
@@ -76,16 +75,14 @@ function factsOf({ consumer: { name }, runs }: StoredConsumer, runId: string): R
   const latenesses = definitions.map(({ allowedLatenessMs }) => allowedLatenessMs);
   const { runner, identity } = attempts.at(-1)!;
   const addedAtMs = new Map(Object.entries(identity.consumers[name]?.measuresAddedAtMs ?? {}));
-  const measures = definitions.filter(isWindowed).at(-1)?.measures ?? [];
+  const measures = definitions.slice(-1).flatMap(measuresOf);
   return {
     runId,
     runner,
     isDirect: runner === 'direct',
     leastLatenessMs: Math.min(...latenesses),
     mostLatenessMs: Math.max(...latenesses),
-    tooLateFates: new Set(
-      definitions.map(({ tooLate }) => (tooLate === 'drop' ? 'dropped' : 'diverted')),
-    ),
+    tooLateFates: new Set(definitions.map(({ tooLate }) => tooLateFateOf(tooLate))),
     measuresOf: (startMs) =>
       measures.filter((measure) => startMs > (addedAtMs.get(measure.name) ?? -Infinity)),
   };
@@ -94,13 +91,4 @@ function factsOf({ consumer: { name }, runs }: StoredConsumer, runId: string): R
 /** Reads from one commit of the store, where the store has such a thing. */
 export function inSnapshot<Result>(store: Store, read: () => Promise<Result>): Promise<Result> {
   return store.snapshot ? store.snapshot(read) : read();
-}
-
-/** Whether a run writes nothing more for the window after a row with this status. */
-export function isClosing(status: string): boolean {
-  return status === 'final' || status === 'partial';
-}
-
-export function isTooLate(fate: string): boolean {
-  return fate === 'dropped' || fate === 'diverted';
 }

@@ -7,7 +7,7 @@ import type { Batches } from '../tune/input-feed.js';
 import { guessRoles, type Roles } from './roles.js';
 import { readSample, type Field } from './sample.js';
 import { guessTimes, type TimeHints, type Times } from './times.js';
-import { AHEAD_PERCENT, COUNTED_PERCENT, guessTiming, type Timing } from './timing.js';
+import { AHEAD_PERCENT, COUNTED_PERCENT, guessTiming, type ProposedDurations } from './timing.js';
 
 const HAS_NO_ZONE = /\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?$/i;
 const HAS_OFFSET = /\d:\d\d(?:[.,]\d+)? ?[+-]\d\d:\d\d$/;
@@ -36,10 +36,9 @@ export async function proposeContract(input: Batches, hints: TimeHints = {}): Pr
       `No record has a usable time in ${quoted(times.time.name)}: it is unreadable, or in the future. Name the fields with --time and --arrival, and their format with --time-format.`,
     );
   }
+  const size = plural(sample.records, 'record');
   const text = commentedYaml([
-    [
-      `# Proposed by latemark init from ${plural(sample.records, 'record')}. Every line is a guess: check it.`,
-    ],
+    [`# Proposed by latemark init from ${size}. Every line is a guess: check it.`],
     ...events,
     [''],
     ...watermarkLines(timing, roles),
@@ -95,7 +94,7 @@ function eventLines({ time, arrival, timeFormat, candidates }: Times, roles: Rol
   ];
 }
 
-function watermarkLines({ delayMs, idleAfterMs }: Timing, { partition }: Roles): Line[] {
+function watermarkLines({ delayMs, idleAfterMs }: ProposedDurations, { partition }: Roles): Line[] {
   return [
     ['watermark:'],
     [
@@ -109,7 +108,10 @@ function watermarkLines({ delayMs, idleAfterMs }: Timing, { partition }: Roles):
   ];
 }
 
-function consumerLines({ windowMs, allowedLatenessMs }: Timing, { key, measure }: Roles): Line[] {
+function consumerLines(
+  { windowMs, allowedLatenessMs }: ProposedDurations,
+  { key, measure }: Roles,
+): Line[] {
   const total = `total_${measure?.words.split(' ').at(-1)}`.replace('total_total', 'total');
   return [
     ['consumers:'],

@@ -1,5 +1,5 @@
 import { UsageError } from '../../contract/errors.js';
-import { suggest } from '../../contract/suggest.js';
+import { findNamed } from '../../contract/suggest.js';
 import { quoted } from '../../model/text.js';
 import { isAmbiguousDate, timeParser } from '../../model/time/time-text.js';
 import { shareOf, type Field, type Sample } from './sample.js';
@@ -29,7 +29,9 @@ export interface Times {
 
 /** Chooses the fields for an event's time and its arrival. */
 export function guessTimes({ fields, records }: Sample, hints: TimeHints): Times {
-  const [givenTime, givenArrival] = [hints.time, hints.arrival].map((name) => named(fields, name));
+  const [givenTime, givenArrival] = [hints.time, hints.arrival].map((name) =>
+    name === undefined ? undefined : findNamed(fields, name, 'The sample has no field'),
+  );
   const filled = fields.filter(({ present }) => present.length >= records * 0.8);
   const timeFormat = hints.timeFormat ?? guessFormat(givenTime ? [givenTime] : filled);
   const parse = timeParser(timeFormat, 'UTC');
@@ -52,12 +54,8 @@ export function guessTimes({ fields, records }: Sample, hints: TimeHints): Times
     variety(field) / 2 -
     orders.get(field)! / 4;
 
-  const time =
-    givenTime ??
-    best(
-      candidates.filter((one) => one !== givenArrival),
-      timeScore,
-    );
+  const others = candidates.filter((one) => one !== givenArrival);
+  const time = givenTime ?? best(others, timeScore);
   if (!time) {
     throw new UsageError(
       `No field holds times. The fields are ${fields.map(({ name }) => quoted(name)).join(', ')}. Name one with --time, and its format with --time-format.`,
@@ -82,13 +80,6 @@ export function guessTimes({ fields, records }: Sample, hints: TimeHints): Times
 /** The first of those with the highest score. */
 export function best(fields: Field[], score: (field: Field) => number): Field | undefined {
   return fields.toSorted((a, b) => score(b) - score(a))[0];
-}
-
-function named(fields: Field[], name: string | undefined): Field | undefined {
-  const field = fields.find((one) => one.name === name);
-  if (name === undefined || field) return field;
-  const names = fields.map((one) => one.name);
-  throw new UsageError(`The sample has no field ${quoted(name)}. ${suggest(name, names)}`);
 }
 
 /** Any number is an epoch time, so it needs a recent date, or a name that gives its unit. */

@@ -13,7 +13,7 @@ const EVENTS_PER_WINDOW = 5;
 export const AHEAD_PERCENT = 90;
 export const COUNTED_PERCENT = 99;
 
-export interface Timing {
+export interface ProposedDurations {
   /** The records that the contract accepts. */
   events: number;
   windowMs: number;
@@ -23,7 +23,10 @@ export interface Timing {
 }
 
 /** Durations that suit the sample. `draft` names the fields, and has one consumer. */
-export async function guessTiming(draft: Contract, { batches }: Sample): Promise<Timing> {
+export async function guessTiming(
+  draft: Contract,
+  { batches }: Sample,
+): Promise<ProposedDurations> {
   const events: TuneEvent[] = [];
   const consumer = draft.consumers[0]!;
   await inputFeed(draft, consumer, () => batches)((event) => events.push(event));

@@ -1,17 +1,18 @@
-import { isWindowed } from '../../contract/contract.js';
+import { byKind, finalAfterMs } from '../../contract/contract.js';
 import type { Consumer, Contract, WindowConsumer } from '../../contract/contract.js';
 import type { ParsedEvent } from '../../formats/events/event.js';
 import { EventParser } from '../../formats/events/parser.js';
+import { Projection } from '../../formats/events/projection.js';
 import { DAY_MS } from '../../model/time/duration.js';
 import { ALERT_VERSIONS } from '../../store/alerts.js';
 import { panesTable } from '../../store/panes.js';
-import { typeOf, type Table } from '../../store/relation.js';
+import { typeOf, type ColumnSpec, type Table } from '../../store/relation.js';
 import { DEAD_LETTERS, LEDGER } from '../../store/tables.js';
+import type { AbsencePoint } from '../tune/absence-trial.js';
 import { Distribution } from '../tune/distribution.js';
-import { eventReader, type Batches } from '../tune/input-feed.js';
-import { settingOf, startSweep, type Point } from '../tune/sweep.js';
+import { tuneEventOf, type Batches } from '../tune/input-feed.js';
+import { settingOf, startSweep } from '../tune/sweep.js';
 import type { WindowPoint } from '../tune/window-sweep.js';
-import { windowsPerKey } from './plan.js';
 
 /** Heap bytes on the direct runner, rounded from what `bench/state-size.js` measures. */
 const HEAP = { window: 220, measure: 22, id: 24, watchedKey: 800 };
@@ -31,8 +32,8 @@ export interface Estimate {
 }
 
 /** One consumer's view of the sample. */
-class Gauge {
-  private readonly eventOf;
+class SampleMeter {
+  private readonly select;
   private readonly sweep;
   private readonly offsets = new Distribution();
   private readonly characters = { key: 0, id: 0, payload: 0 };
@@ -43,13 +44,13 @@ class Gauge {
     private readonly contract: Contract,
     private readonly consumer: Consumer,
   ) {
-    this.eventOf = eventReader(contract, consumer);
+    this.select = new Projection(contract).selector(consumer);
     this.sweep = startSweep(consumer, [settingOf(consumer)]);
   }
 
   add(parsed: ParsedEvent): void {
     this.received++;
-    const event = this.eventOf(parsed);
+    const event = tuneEventOf(parsed, this.select(parsed));
     if (event) this.sweep.add(event);
     if (event?.key == null) return;
     this.offsets.add(event.timeMs - (this.firstMs ??= event.timeMs));
@@ -72,10 +73,10 @@ class Gauge {
       payload: characters.payload / events,
     };
     const stored = (table: Table, count: number) => perDay(count * rowBytes(table, lengths));
-    const { openWindows, memory, rows, table } = costOf(consumer, point, {
-      events,
-      spanMs,
-      ...lengths,
+    const { openWindows, memory, rows, table } = byKind<Cost>(consumer, {
+      window: (windowed) =>
+        windowCost(windowed, point as WindowPoint, { events, spanMs, ...lengths }),
+      absence: () => absenceCost(point as AbsencePoint),
     });
     return {
       sample_events: events,
@@ -95,7 +96,7 @@ class Gauge {
 
 /** For each consumer; null where the sample holds too few of its events to show a rate. */
 export async function estimate(contract: Contract, consumers: Consumer[], sample: Batches) {
-  const gauges = consumers.map((consumer) => new Gauge(contract, consumer));
+  const gauges = consumers.map((consumer) => new SampleMeter(contract, consumer));
   const parser = new EventParser(contract);
   const emit = (parsed: ParsedEvent) => gauges.forEach((gauge) => gauge.add(parsed));
   for await (const batch of sample) parser.parse(batch, emit);
@@ -104,17 +105,17 @@ export async function estimate(contract: Contract, consumers: Consumer[], sample
 
 type Stream = Record<'events' | 'spanMs' | 'key' | 'id', number>;
 
-function costOf(consumer: Consumer, point: Point, stream: Stream) {
-  if (isWindowed(consumer) && 'windows' in point) return windowCost(consumer, point, stream);
-  const openWindows = point.peak_open_windows;
+type Cost = Record<'openWindows' | 'memory' | 'rows', number> & { table: Table };
+
+function absenceCost({ peak_open_windows: openWindows, alerts }: AbsencePoint): Cost {
   // Most alerts have two versions.
-  const rows = 'alerts' in point ? 2 * point.alerts : 0;
+  const rows = 2 * alerts;
   return { openWindows, memory: openWindows * HEAP.watchedKey, rows, table: ALERT_VERSIONS };
 }
 
 function windowCost(consumer: WindowConsumer, point: WindowPoint, stream: Stream) {
-  const { window, watermark, allowedLatenessMs, early, late, measures } = consumer;
-  const lifeMs = window.sizeMs + watermark.delayMs + allowedLatenessMs;
+  const { window, allowedLatenessMs, early, late, measures } = consumer;
+  const lifeMs = window.sizeMs + finalAfterMs(consumer);
   const keys = point.windows / Math.ceil(stream.spanMs / window.sizeMs);
   // A sample shorter than a window's life never reaches the peak.
   const projected = stream.spanMs < lifeMs ? Math.ceil(keys * windowsPerKey(consumer)) : 0;
@@ -136,9 +137,11 @@ function windowCost(consumer: WindowConsumer, point: WindowPoint, stream: Stream
 }
 
 function rowBytes({ columns }: Table, lengths: Record<string, number>): number {
-  return Object.entries(columns).reduce(
-    (sum, [name, spec]) =>
-      sum + (Object.hasOwn(lengths, name) ? 2 + lengths[name]! : STORED[typeOf(spec)]),
-    0,
-  );
+  const bytesOf = ([name, spec]: [string, ColumnSpec]) =>
+    Object.hasOwn(lengths, name) ? 2 + lengths[name]! : STORED[typeOf(spec)];
+  return Object.entries(columns).reduce((sum, column) => sum + bytesOf(column), 0);
+}
+
+export function windowsPerKey(consumer: WindowConsumer): number {
+  return 1 + Math.ceil(finalAfterMs(consumer) / consumer.window.sizeMs);
 }

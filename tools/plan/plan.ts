@@ -1,4 +1,4 @@
-import { isWindowed } from '../../contract/contract.js';
+import { byKind, finalAfterMs } from '../../contract/contract.js';
 import type {
   AbsenceConsumer,
   Consumer,
@@ -8,7 +8,7 @@ import type {
 } from '../../contract/contract.js';
 import { plural } from '../../model/text.js';
 import { formatDuration } from '../../model/time/duration.js';
-import type { Estimate } from './estimate.js';
+import { windowsPerKey, type Estimate } from './estimate.js';
 
 export interface ConsumerPlan {
   consumer: string;
@@ -26,15 +26,16 @@ export interface ConsumerPlan {
   estimate: Estimate | null;
 }
 
+/** What depends on the kind of consumer. `notes` are about Dataflow. */
+type Described = Pick<ConsumerPlan, 'late_path' | 'windows_per_key' | 'state' | 'sink'> & {
+  notes: string[];
+};
+
 const TOO_LATE = {
   divert: 'it is diverted whole to the dead letters',
   drop: 'it is dropped, and counted as dropped',
   fail: 'it is diverted and saved, and the run exits 1',
 };
-
-export function windowsPerKey({ watermark, allowedLatenessMs, window }: WindowConsumer): number {
-  return 1 + Math.ceil((watermark.delayMs + allowedLatenessMs) / window.sizeMs);
-}
 
 /** What a consumer's settings mean, before anything runs. */
 export function planOf(
@@ -42,15 +43,16 @@ export function planOf(
   consumer: Consumer,
   estimate: Estimate | null,
 ): ConsumerPlan {
-  const keptMs = consumer.watermark.delayMs + consumer.allowedLatenessMs;
+  const { notes, ...described } = byKind<Described>(consumer, {
+    window: (windowed) => windowPlan(contract, windowed),
+    absence: absencePlan,
+  });
   return {
     consumer: consumer.name,
     kind: consumer.kind,
-    state_kept_ms: keptMs,
-    ...(isWindowed(consumer)
-      ? windowPlan(contract, consumer, keptMs)
-      : absencePlan(consumer, keptMs)),
-    dataflow: [...dataflowNotes(contract, consumer)],
+    state_kept_ms: finalAfterMs(consumer),
+    ...described,
+    dataflow: [...dataflowNotes(contract, consumer), ...notes],
     estimate,
   };
 }
@@ -64,7 +66,8 @@ function every(firing: Firing): string {
   return firing.events === 1 ? 'at once' : `after every ${plural(firing.events, 'event')}`;
 }
 
-function windowPlan({ events }: Contract, consumer: WindowConsumer, keptMs: number) {
+function windowPlan({ events }: Contract, consumer: WindowConsumer): Described {
+  const keptMs = finalAfterMs(consumer);
   const { watermark, allowedLatenessMs, early, late, mode, tooLate } = consumer;
   const count = windowsPerKey(consumer);
   const provisional = early ? ` Provisional rows report it ${every(early)}.` : '';
@@ -83,10 +86,15 @@ function windowPlan({ events }: Contract, consumer: WindowConsumer, keptMs: numb
       mode === 'accumulating'
         ? 'Overwrite by key and window_start, and keep the highest version. Adding rows up would count events twice.'
         : 'Add each row to its key and window_start, once: skip a run_id and version that it has seen. Overwriting would lose the total.',
+    notes:
+      early || allowedLatenessMs > 0
+        ? ['One EARLY or LATE row may cover more events than it would locally.']
+        : [],
   };
 }
 
-function absencePlan(consumer: AbsenceConsumer, keptMs: number) {
+function absencePlan(consumer: AbsenceConsumer): Described {
+  const keptMs = finalAfterMs(consumer);
   const { gapMs, watermark, allowedLatenessMs, tooLate } = consumer;
   const retracted = `Until ${after(keptMs, 'that')}: an event inside the silence retracts the alert.`;
   return {
@@ -99,6 +107,10 @@ function absencePlan(consumer: AbsenceConsumer, keptMs: number) {
     state:
       'One small record for each key, and for each alert that can still be retracted. A key that never speaks again keeps its record.',
     sink: 'Keep the highest version for each key and last_seen. Be ready to take back an alert that is retracted.',
+    notes: [
+      'Judging lateness keeps a little state for each event, for 30 days, so it suits heartbeats and not a busy stream.',
+      'A drain forgets every key: a later job neither raises nor resolves their alerts.',
+    ],
   };
 }
 
@@ -113,10 +125,4 @@ function* dataflowNotes({ events }: Contract, consumer: Consumer): Iterable<stri
   yield "An event's watermark, late_by_ms and behind_watermark are unavailable.";
   if (consumer.tooLate === 'fail')
     yield 'submit refuses tooLate: fail, since a streaming job retries for ever. Use divert.';
-  if (!isWindowed(consumer)) {
-    yield 'Judging lateness keeps a little state for each event, for 30 days, so it suits heartbeats and not a busy stream.';
-    yield 'A drain forgets every key: a later job neither raises nor resolves their alerts.';
-  } else if (consumer.early || consumer.allowedLatenessMs > 0) {
-    yield 'One EARLY or LATE row may cover more events than it would locally.';
-  }
 }

@@ -1,21 +1,21 @@
-import { isWindowed, type Contract } from '../../contract/contract.js';
+import { measuresOf, type Contract } from '../../contract/contract.js';
 import { FATES } from '../../model/fates.js';
-import { formatTime } from '../../model/time/time-text.js';
+import { collect } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
-import { show, type Showable } from '../show/show.js';
+import type { Showable } from '../show/reports.js';
+import { show } from '../show/show.js';
+import { rowText } from './expectation.js';
 
 /**
  * How a run on a portable runner differs from the direct runner's. `differences` must be empty.
  * `departures` are rows on the way to the totals, which Beam leaves a runner some freedom in.
  */
 export async function compareRuns(contract: Contract, direct: Store, portable: Store) {
-  const measures = contract.consumers.filter(isWindowed).flatMap((one) => one.measures);
+  const measures = contract.consumers.flatMap(measuresOf);
   const number = ['consumer', 'key', 'window_start', ...measures.map(({ name }) => name)];
   const compare = async (what: Showable, fields: string[]) => {
-    const [ours, theirs] = [
-      await linesOf(direct, what, fields),
-      await linesOf(portable, what, fields),
-    ];
+    const ours = await linesOf(direct, what, fields);
+    const theirs = await linesOf(portable, what, fields);
     return [
       ...lessEach(ours, theirs).map((line) => `${what}: only the direct runner has ${line}`),
       ...lessEach(theirs, ours).map((line) => `${what}: only this runner has ${line}`),
@@ -39,15 +39,7 @@ async function linesOf(store: Store, what: Showable, fields: string[]): Promise<
   const lines: string[] = [];
   for (const { columns, pages } of await show(store, what)) {
     const present = fields.filter((name) => name in columns);
-    for await (const page of pages) {
-      for (const row of page) {
-        const cells = present.map((name) => {
-          const isTime = columns[name]!.startsWith('TIMESTAMP') && row[name] !== null;
-          return [name, isTime ? formatTime(Number(row[name])) : row[name]];
-        });
-        lines.push(JSON.stringify(Object.fromEntries(cells)));
-      }
-    }
+    for (const row of await collect(pages)) lines.push(rowText(row, columns, present));
   }
   return lines;
 }

@@ -3,7 +3,8 @@ import { formatDecimal, parseDecimal } from '../../model/decimal.js';
 import { formatTime } from '../../model/time/time-text.js';
 import { typeOf, type Columns, type Row } from '../../store/relation.js';
 import type { Store } from '../../store/store.js';
-import { show, type Showable } from '../show/show.js';
+import type { Showable } from '../show/reports.js';
+import { show } from '../show/show.js';
 
 type Expected = Record<string, unknown>;
 type TimeReader = (text: string) => number;
@@ -29,14 +30,8 @@ export async function compareWith(
     }
     const named = new Set(expected.flatMap((row) => Object.keys(row)));
     for (const { row, columns } of actual) {
-      const shown = Object.entries(row).filter(([name]) => named.size === 0 || named.has(name));
-      const printable = shown.map(([name, value]) => [
-        name,
-        columns[name]?.startsWith('TIMESTAMP') && value !== null
-          ? formatTime(Number(value))
-          : value,
-      ]);
-      differences.push(`${what}: unexpected ${JSON.stringify(Object.fromEntries(printable))}`);
+      const shown = Object.keys(row).filter((name) => named.size === 0 || named.has(name));
+      differences.push(`${what}: unexpected ${rowText(row, columns, shown)}`);
     }
   }
   return differences;
@@ -54,4 +49,14 @@ function matches(row: Row, columns: Columns, wanted: Expected, parseTime: TimeRe
     const decimal = type === 'NUMERIC' ? parseDecimal(String(value)) : undefined;
     return String(row[name]) === (decimal === undefined ? String(value) : formatDecimal(decimal));
   });
+}
+
+/** A row's named members as JSON, with its times spelled out. */
+export function rowText(row: Row, columns: Columns, names: readonly string[]): string {
+  const isTime = (name: string) => columns[name]?.startsWith('TIMESTAMP') && row[name] !== null;
+  const cells = names.map((name) => [
+    name,
+    isTime(name) ? formatTime(Number(row[name])) : row[name],
+  ]);
+  return JSON.stringify(Object.fromEntries(cells));
 }

@@ -34,13 +34,14 @@ export async function rehearsePortably(
   const signals = scenario.steps.flatMap((step) => (step.kind === 'signal' ? [step.signal] : []));
   const { steps, lastProgressMs } = scriptOf(contract, signals, isScripted);
   const direct = await rehearse(scenario);
-  const store = new PassingStore();
+  const store = new TemporaryStore();
   try {
     await runPortably({
       contract,
       store,
       sink: localSink(store.label),
-      input: { label: 'scenario', read: readTestStream(steps), lastProgressMs },
+      input: { label: 'scenario', read: readTestStream(steps) },
+      profile: { kind: 'streaming', ending: { by: 'script', lastProgressMs } },
       service: { ...service, options: { ...IN_ORDER, ...service.options } },
     });
     const { differences, departures } = await compareRuns(contract, direct.store, store);
@@ -54,7 +55,7 @@ export async function rehearsePortably(
 }
 
 /** A store that workers can open, and that is gone once it is closed. */
-class PassingStore extends LocalStore {
+class TemporaryStore extends LocalStore {
   constructor(private readonly folder = mkdtempSync(join(tmpdir(), 'latemark-'))) {
     super(join(folder, 'scenario.db'), 'create');
   }

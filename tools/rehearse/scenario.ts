@@ -5,23 +5,13 @@ import { contractIn } from '../../contract/parse.js';
 import { JSON_LAYOUT, type InputBatch } from '../../formats/input.js';
 import { timeParser } from '../../model/time/time-text.js';
 import type { Signal } from '../../runners/direct/signals.js';
+import { REPORTS, type Showable } from '../show/reports.js';
 
-/** The reports that a scenario can check, as `show` names them. */
-const EXPECTABLE = [
-  'panes',
-  'results',
-  'late',
-  'rejected',
-  'alerts',
-  'alert-versions',
-  'ledger',
-  'health',
-  'partitions',
-] as const;
-export type Expectable = (typeof EXPECTABLE)[number];
+/** A correction's cursor depends on the wall clock. */
+const EXPECTABLE = REPORTS.filter((name) => name !== 'corrections');
 
 /** For each report, its rows in any order. A row names only the fields that matter. */
-export type Expectation = Partial<Record<Expectable, Record<string, unknown>[]>>;
+export type Expectation = Partial<Record<Showable, Record<string, unknown>[]>>;
 
 export type Step =
   | { kind: 'signal'; signal: Signal<InputBatch> }
@@ -104,12 +94,6 @@ export function parseScenario(
     return signal({ kind: 'element', value: { source: 'scenario', layout: JSON_LAYOUT, records } });
   });
   const isScripted = written.steps.some(({ watermark }) => watermark !== undefined);
-  return {
-    name: written.name ?? file,
-    contract,
-    isScripted,
-    steps,
-    expect: written.expect,
-    parseTime,
-  };
+  const { name = file, expect } = written;
+  return { name, contract, isScripted, steps, expect, parseTime };
 }

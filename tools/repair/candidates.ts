@@ -1,12 +1,12 @@
 import type { Contract, WindowConsumer } from '../../contract/contract.js';
+import { isKeyed } from '../../formats/events/projection.js';
 import { JSON_LAYOUT, type InputBatch, type Layout } from '../../formats/input.js';
-import { select } from '../../store/select.js';
-import type { Store } from '../../store/store.js';
+import { forEachRow, selectPages } from '../../store/select.js';
 import { REJECTED } from '../../store/tables.js';
 import { LATE_EVENTS } from '../../store/views.js';
-import { isEvent, type ReadEvent, type Reading, type ReportInput } from '../history/input.js';
-import type { Lineage, WindowRange } from '../history/lineage.js';
-import { forEachRow, lateEventsOf, repairedEventsOf, selectionOf } from '../history/tables.js';
+import type { ReadEvent, Reading, ReportInput } from '../history/input.js';
+import type { Lineage } from '../history/lineage.js';
+import { selectionOf, type WindowRange } from '../history/tables.js';
 import { checkMended, formerReaders, readerOf, type FormerReader, type Reader } from './readers.js';
 import type { OtherReading, Reread } from './rereads.js';
 import { hasSameValues } from './twins.js';
@@ -39,7 +39,6 @@ export class Candidates {
   private readonly former: FormerReader[];
 
   constructor(
-    private readonly store: Store,
     private readonly lineage: Lineage,
     private readonly consumer: WindowConsumer,
     contracts: { mended: Contract | undefined; ofRepairs: ReadonlyMap<string, Contract> },
@@ -52,51 +51,51 @@ export class Candidates {
   }
 
   async readDiverted(range: WindowRange): Promise<void> {
-    const { store, lineage, consumer } = this;
+    const { lineage, consumer } = this;
+    const { store } = lineage.tables;
     const scope = { ...range, equals: { repaired: false } };
-    await forEachRow(lateEventsOf(store, lineage, scope), (letter) => {
+    await forEachRow(lineage.tables.lateEvents(scope), (letter) => {
       const { id, key, event_time, partition, sequence, measure_values, input_id, run_id } = letter;
       const event = { id, key: key!, event_time: event_time!, partition, sequence, measure_values };
       this.takers.offer({ ...event, origin: 'diverted', input_id, divertedBy: run_id });
     });
     const ofRepairs = this.former.filter(({ repairIds }) => repairIds !== null);
     if (ofRepairs.length === 0) return;
-    const letters = select(store, LATE_EVENTS, selectionOf(scope, { consumer: consumer.name }));
-    await forEachRow(letters, (letter) => {
+    const selection = selectionOf(scope, { consumer: consumer.name });
+    await forEachRow(selectPages(store, LATE_EVENTS, selection), (letter) => {
       const { source, position, payload, input_id } = letter;
       if (payload === null) return;
       const records = [{ position, text: payload, arrivalMs: letter.arrival_time ?? undefined }];
       const own = { ...letter, key: letter.key!, event_time: letter.event_time! };
-      for (const reader of ofRepairs) {
-        this.compare(
-          own,
-          input_id,
-          reader,
-          reader.read({ source, layout: JSON_LAYOUT, records })[0]!,
-        );
-      }
+      const batch = { source, layout: JSON_LAYOUT, records };
+      for (const reader of ofRepairs) this.compare(own, input_id, reader, reader.read(batch)[0]!);
     });
   }
 
   async readRejected(): Promise<void> {
-    const { store, lineage, consumer } = this;
+    const { lineage, consumer } = this;
+    const { store } = lineage.tables;
     const done = new Set<string>();
     const scope = { equals: { origin: 'rejected' } };
-    await forEachRow(repairedEventsOf(store, lineage, scope), (row) => done.add(row.input_id));
+    await forEachRow(lineage.tables.repairedEvents(scope), (row) => done.add(row.input_id));
     const [first] = lineage.runs;
-    await forEachRow(select(store, REJECTED, { orderBy: ['written_at', 'input_id'] }), (row) => {
-      const { input_id, source, position, payload, run_id } = row;
-      const isOwn = lineage.facts.has(run_id) && (row.consumer ?? consumer.name) === consumer.name;
-      // A consumer that joined late has rows of its own for the earlier input that it received.
-      const isEarlier = first!.attempt > 1 && row.written_at < first!.writtenAtMs;
-      if (!isOwn || isEarlier || done.size === done.add(input_id).size) return;
-      if (payload === null || CUT_SHORT.includes(row.reason)) return void this.unusable++;
-      const layout = row.layout === null ? JSON_LAYOUT : (JSON.parse(row.layout) as Layout);
-      // Read alone and with no stamp, a future arrival would pass for a stream that is ahead.
-      const stampMs = row.reason === 'future_arrival' ? row.written_at : undefined;
-      const records = [{ position, text: payload, arrivalMs: row.arrival_time ?? stampMs }];
-      this.take({ source, layout, records }, 'rejected', () => input_id);
-    });
+    await forEachRow(
+      selectPages(store, REJECTED, { orderBy: ['written_at', 'input_id'] }),
+      (row) => {
+        const { input_id, source, position, payload, run_id } = row;
+        const isOwn =
+          lineage.facts.has(run_id) && (row.consumer ?? consumer.name) === consumer.name;
+        // A consumer that joined late has rows of its own for the earlier input that it received.
+        const isEarlier = first!.attempt > 1 && row.written_at < first!.writtenAtMs;
+        if (!isOwn || isEarlier || done.size === done.add(input_id).size) return;
+        if (payload === null || CUT_SHORT.includes(row.reason)) return void this.unusable++;
+        const layout = row.layout === null ? JSON_LAYOUT : (JSON.parse(row.layout) as Layout);
+        // Read alone and with no stamp, a future arrival would pass for a stream that is ahead.
+        const stampMs = row.reason === 'future_arrival' ? row.written_at : undefined;
+        const records = [{ position, text: payload, arrivalMs: row.arrival_time ?? stampMs }];
+        this.take({ source, layout, records }, 'rejected', () => input_id);
+      },
+    );
   }
 
   async readFiles(input: ReportInput): Promise<void> {
@@ -115,7 +114,7 @@ export class Candidates {
       .map((reader) => ({ reader, readings: reader.read(batch) }));
     this.reader.read(batch).forEach((reading, at) => {
       if (reading === 'filtered') return void this.filtered++;
-      if (!isEvent(reading)) return void this.unusable++;
+      if (!isKeyed(reading)) return void this.unusable++;
       const input_id = idOf(batch.records[at]!.position);
       if (!this.takers.offer({ ...reading, origin, input_id })) return;
       for (const { reader, readings } of others)
@@ -130,7 +129,7 @@ export class Candidates {
     { repairIds }: FormerReader,
     other: Reading,
   ): void {
-    if (!isEvent(other)) return;
+    if (!isKeyed(other)) return;
     const isInPlace = own.key === other.key && own.event_time === other.event_time;
     if (isInPlace && own.id === other.id && (own.id !== null || hasSameValues(own, other))) return;
     this.takers.lookFor({ ...other, input_id, repairIds });

@@ -1,21 +1,23 @@
-import type { WindowConsumer } from '../../contract/contract.js';
+import { finalAfterMs, type WindowConsumer } from '../../contract/contract.js';
+import { isClosing } from '../../model/labels.js';
+import { hasExpired } from '../../model/time/expiry.js';
 import type { Bounds } from '../../model/time/windows.js';
 import type { Row } from '../../store/relation.js';
-import { isClosing, type Lineage } from '../history/lineage.js';
+import type { Lineage } from '../history/lineage.js';
 import { byRunAndVersion, distinctRepaired } from '../history/tables.js';
 import type { RepairedEvent, Version } from '../history/tables.js';
 import { publishedTotals, totalsOf } from '../totals.js';
 import type { Candidate } from './candidates.js';
 import { Holdings } from './holdings.js';
-import type { Likeness } from './twins.js';
+import type { Fingerprint } from './twins.js';
 
-export interface Counted extends Likeness {
+export interface Counted extends Fingerprint {
   run_id: string;
   written_at: number;
 }
 
 /** All that is known of one key and window. */
-export interface Cell {
+export interface RepairCell {
   window: Bounds;
   key: string;
   versions: Version[];
@@ -60,7 +62,7 @@ export interface CellPlan {
  * wherever they are something else. A second repair therefore finds nothing to do.
  */
 export function planCell(
-  cell: Cell,
+  cell: RepairCell,
   context: RepairContext,
 ): CellPlan | 'open' | 'settling' | 'uncovered' {
   const { consumer, lineage } = context;
@@ -140,14 +142,13 @@ export function planCell(
 
 /** A run that will never write to the window again, if the lineage has moved past it. */
 function closingRun(
-  { window, versions, candidates }: Cell,
+  { window, versions, candidates }: RepairCell,
   context: RepairContext,
 ): string | undefined {
   const { consumer, lineage, closedThrough, nowMs } = context;
   const newest = lineage.runs.at(-1)!.runId;
   // Until then a job that is yet to start may still bring the rest of a drained window.
-  const isLongPast =
-    nowMs >= window.endMs + consumer.allowedLatenessMs + consumer.watermark.delayMs;
+  const isLongPast = hasExpired(nowMs, window.endMs, finalAfterMs(consumer));
   return (
     candidates.find(({ divertedBy }) => divertedBy !== undefined)?.divertedBy ??
     [...closedThrough].find(([, endMs]) => endMs >= window.endMs)?.[0] ??

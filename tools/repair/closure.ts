@@ -1,9 +1,10 @@
 import type { WindowConsumer } from '../../contract/contract.js';
+import { expiredThrough } from '../../model/time/expiry.js';
 import { versionsView } from '../../store/result-views.js';
-import { selectQuery } from '../../store/select.js';
+import { forEachRow, selectQuery } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
-import type { Lineage, WindowRange } from '../history/lineage.js';
-import { forEachRow, selectionOf } from '../history/tables.js';
+import type { Lineage } from '../history/lineage.js';
+import { selectionOf, type WindowRange } from '../history/tables.js';
 
 /** For each run, oldest first, the latest window end that it is known to have closed. */
 export async function closedThrough(store: Store, lineage: Lineage, consumer: WindowConsumer) {
@@ -20,12 +21,8 @@ export async function closedThrough(store: Store, lineage: Lineage, consumer: Wi
   const { runId, mostLatenessMs } = [...lineage.facts.values()].at(-1)!;
   const { state, watermark, written_at = 0 } = lineage.health ?? {};
   const isShipped = written_at <= lineage.settledThroughMs;
-  const reachedMs =
-    state === 'finished'
-      ? Infinity
-      : isShipped
-        ? (watermark ?? -Infinity) - mostLatenessMs
-        : -Infinity;
+  const seenMs = isShipped ? (watermark ?? -Infinity) : -Infinity;
+  const reachedMs = state === 'finished' ? Infinity : expiredThrough(seenMs, mostLatenessMs);
   return ends.set(runId, Math.max(ends.get(runId)!, reachedMs));
 }
 

@@ -1,14 +1,15 @@
 import type { Contract } from '../../contract/contract.js';
 import { windowFinder } from '../../model/time/windows.js';
-import type { Store } from '../../store/store.js';
+import { forEachRow } from '../../store/select.js';
 import type { ReportInput } from '../history/input.js';
-import type { WindowRange } from '../history/lineage.js';
-import { BUCKETS, CellMap, Spill, type ScratchFile } from '../history/spill.js';
-import { forEachRow, repairContractsOf, repairedEventsOf, versionsOf } from '../history/tables.js';
+import type { ScratchFile } from '../history/spill.js';
+import type { WindowRange } from '../history/tables.js';
 import { Candidates } from './candidates.js';
-import type { Cell, RepairContext } from './cell.js';
+import { CellSpill } from './cell-spill.js';
+import type { RepairCell, RepairContext } from './cell.js';
 import { splitWindows } from './closure.js';
 import { Rereads } from './rereads.js';
+import { fingerprintOf } from './twins.js';
 
 export interface RepairSources extends WindowRange {
   /** Also takes rejected input that now parses. */
@@ -19,45 +20,28 @@ export interface RepairSources extends WindowRange {
   input?: ReportInput;
 }
 
-type Part = Exclude<keyof Cell, 'window' | 'key'>;
+type Parts = Omit<RepairCell, 'window' | 'key'>;
 
 /** Collects the events to repair, and all that the store holds of their keys and windows. */
 export async function gatherCells(
-  store: Store,
   { lineage, consumer, closedThrough }: RepairContext,
   sources: RepairSources,
   file: ScratchFile,
 ) {
   const { fromMs = -Infinity, toMs = Infinity } = sources;
   const windowOf = windowFinder(consumer.window);
-  const spill = new Spill<[startMs: number, key: string, Part, unknown]>(file);
-  const wanted = new CellMap(() => true);
-  const span = { fromMs: Infinity, toMs: -Infinity };
-  const want = (startMs: number, key: string) => {
-    wanted.at(startMs, key);
-    span.fromMs = Math.min(span.fromMs, startMs);
-    span.toMs = Math.max(span.toMs, startMs + 1);
-  };
-  const keep = <Name extends Part>(
-    startMs: number,
-    key: string,
-    part: Name,
-    row: Cell[Name][number],
-  ) => {
-    if (wanted.has(startMs, key)) spill.add(startMs, key, [startMs, key, part, row]);
-  };
+  const empty = (): Parts => ({ versions: [], counted: [], repaired: [], candidates: [] });
+  const spill = new CellSpill(file, empty);
 
-  const contracts = {
-    mended: sources.contract,
-    ofRepairs: await repairContractsOf(store, lineage),
-  };
+  const ofRepairs = await lineage.tables.repairContracts();
+  const contracts = { mended: sources.contract, ofRepairs };
   const rereads = new Rereads(consumer, Math.max(...closedThrough.values()), file);
-  const candidates = new Candidates(store, lineage, consumer, contracts, {
+  const candidates = new Candidates(lineage, consumer, contracts, {
     offer(candidate) {
       const { startMs } = windowOf(candidate.event_time);
       if (startMs < fromMs || startMs >= toMs) return false;
-      want(startMs, candidate.key);
-      keep(startMs, candidate.key, 'candidates', candidate);
+      spill.want(startMs, candidate.key);
+      spill.keep({ window_start: startMs, key: candidate.key }, 'candidates', candidate);
       return true;
     },
     lookFor: (reading) => rereads.add(reading),
@@ -66,55 +50,27 @@ export async function gatherCells(
   await candidates.readDiverted(range);
   if (sources.rejected) await candidates.readRejected();
   if (sources.input) await candidates.readFiles(sources.input);
-  const reread = await rereads.find(store, lineage, new Set(contracts.ofRepairs.keys()));
-  await forEachRow(splitWindows(store, consumer, range), (row) => want(row.window_start, row.key));
-
-  if (span.fromMs < span.toMs) {
-    await forEachRow(versionsOf(store, consumer, span), (row) =>
-      keep(row.window_start, row.key, 'versions', row),
+  const reread = await rereads.find(lineage, new Set(ofRepairs.keys()));
+  await forEachRow(splitWindows(lineage.tables.store, consumer, range), (row) =>
+    spill.want(row.window_start, row.key),
+  );
+  if (!spill.isEmpty) {
+    const { span } = spill;
+    await forEachRow(lineage.tables.versions(span), (row) => spill.keep(row, 'versions', row));
+    await forEachRow(lineage.tables.repairedEvents(span), (row) =>
+      spill.keep(row, 'repaired', row),
     );
-    await forEachRow(repairedEventsOf(store, lineage, span), (row) =>
-      keep(row.window_start, row.key, 'repaired', row),
-    );
-    const entries = store.ledger({
-      consumer: consumer.name,
-      lineageId: lineage.lineageId,
-      ...span,
+    await forEachRow(lineage.tables.ledger(span), (entry) => {
+      const { fate, run_id, written_at } = entry;
+      if (fate !== 'counted') return;
+      spill.keep(entry, 'counted', { ...fingerprintOf(entry), run_id, written_at });
     });
-    await forEachRow(
-      entries,
-      ({ fate, window_start, key, run_id, id, event_time, measure_values, written_at }) => {
-        if (fate === 'counted')
-          keep(window_start!, key!, 'counted', {
-            run_id,
-            id,
-            event_time: event_time!,
-            measure_values,
-            written_at,
-          });
-      },
-    );
   }
 
-  function* cells(): Iterable<Cell> {
-    for (let bucket = 0; bucket < BUCKETS; bucket++) {
-      const found = new CellMap<Cell>((startMs, key) => {
-        return {
-          window: windowOf(startMs),
-          key,
-          versions: [],
-          counted: [],
-          repaired: [],
-          candidates: [],
-        };
-      });
-      spill.each(bucket, ([startMs, key, part, row]) =>
-        (found.at(startMs, key)[part] as unknown[]).push(row),
-      );
-      for (const cell of found.values()) {
-        for (const candidate of cell.candidates) candidate.reread = reread.get(candidate.input_id);
-        yield cell;
-      }
+  function* cells(): Iterable<RepairCell> {
+    for (const cell of spill.cells()) {
+      for (const candidate of cell.candidates) candidate.reread = reread.get(candidate.input_id);
+      yield { ...cell, window: windowOf(cell.startMs) };
     }
   }
   return { cells: cells(), unusable: candidates.unusable, filtered: candidates.filtered };

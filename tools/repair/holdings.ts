@@ -1,7 +1,7 @@
 import type { RepairedEvent } from '../history/tables.js';
-import { Twins, type Likeness } from './twins.js';
+import { Twins, type Fingerprint } from './twins.js';
 
-type Event = Likeness & { origin?: string };
+type Event = Fingerprint & { origin?: string };
 
 /**
  * The distinct events of one key and window. Two with ids are the same if their ids are. Without

@@ -1,8 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
-import { isWindowed, type Contract, type WindowConsumer } from '../../contract/contract.js';
+import { refusedChanges } from '../../contract/changes.js';
+import { hasResults, type Contract, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
+import { isKeyed } from '../../formats/events/projection.js';
 import type { InputBatch } from '../../formats/input.js';
-import { eventReader, isEvent, type Reading } from '../history/input.js';
+import { parseValues } from '../../store/measure-values.js';
+import { ledgerEventReader, type Reading } from '../history/input.js';
 import type { Lineage } from '../history/lineage.js';
 
 /** One way of reading a consumer's records. */
@@ -23,15 +25,15 @@ export interface FormerReader extends Reader {
 export function readerOf(whole: Contract, stored: WindowConsumer): Reader {
   const consumer = consumerIn(whole, stored);
   const contract = { ...whole, consumers: [consumer] };
-  const readBatch = eventReader(contract, consumer);
+  const readBatch = ledgerEventReader(contract, consumer);
   const fields = consumer.measures.flatMap(({ name, field }) => {
     const own = stored.measures.find((measure) => measure.name === name)?.field;
     return field === undefined || own === undefined ? [] : { field, own };
   });
   const isRenamed = fields.some(({ field, own }) => field !== own);
   const renamed = (reading: Reading): Reading => {
-    if (!isRenamed || !isEvent(reading)) return reading;
-    const values = JSON.parse(reading.measure_values!) as Record<string, string | null>;
+    if (!isRenamed || !isKeyed(reading)) return reading;
+    const values = parseValues(reading.measure_values);
     const pairs = fields.map(({ field, own }) => [own, values[field] ?? null] as const);
     return { ...reading, measure_values: JSON.stringify(Object.fromEntries(pairs)) };
   };
@@ -72,26 +74,17 @@ function wayOf(contract: Contract, stored: WindowConsumer): string {
 }
 
 function consumerIn(contract: Contract, { name }: WindowConsumer): WindowConsumer {
-  const consumer = contract.consumers.filter(isWindowed).find((one) => one.name === name);
+  const consumer = contract.consumers.filter(hasResults).find((one) => one.name === name);
   if (consumer) return consumer;
   throw new UsageError(`The mended contract has no consumer "${name}" with a window.`);
 }
 
 /** A mended contract may read events another way, and from other fields, but not mean something else. */
 export function checkMended(mended: Contract, { runs }: Lineage, stored: WindowConsumer): void {
-  const meaning = ({ events }: Contract, { window, key, where, measures }: WindowConsumer) => ({
-    window,
-    'number of key fields': key.length,
-    'number of id fields': events.id.length,
-    'number of filters': where.length,
-    measures: new Map(measures.map(({ name, kind }) => [name, kind])),
-  });
-  const was: Record<string, unknown> = meaning(runs.at(-1)!.contract, stored);
-  const changed = Object.entries(meaning(mended, consumerIn(mended, stored))).filter(
-    ([name, is]) => !isDeepStrictEqual(is, was[name]),
-  );
+  const own = { ...mended, consumers: [consumerIn(mended, stored)] };
+  const changed = refusedChanges('repair', runs.at(-1)!.contract, own, null);
   if (changed.length === 0) return;
   throw new UsageError(
-    `The mended contract changes the ${changed.map(([name]) => name).join(' and ')} of ${stored.name}. It may only change how events are read: field names, formats and limits.`,
+    `The mended contract changes the ${changed.map(({ setting }) => setting).join(' and ')} of ${stored.name}. It may only change how events are read: field names, formats and limits.`,
   );
 }

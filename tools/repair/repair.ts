@@ -71,51 +71,33 @@ async function planAll(
     const lineage = await readLineage(store, stored);
     const ends = await closedThrough(store, lineage, consumer);
     const context = { consumer, lineage, closedThrough: ends, nowMs: Date.now() };
-    return { context, ...(await gatherCells(store, context, options, file)) };
+    return { context, ...(await gatherCells(context, options, file)) };
   });
-  const tally = {
-    counted: 0,
-    duplicate: 0,
-    waiting: 0,
-    settling: 0,
-    skipped_without_id: 0,
-    unusable,
-    filtered,
+  const report: RepairReport = {
+    ...{ ok: true, consumer: consumer.name, dry_run: !writer, repair_id: null },
+    ...{ counted: 0, duplicate: 0, waiting: 0, settling: 0, skipped_without_id: 0 },
+    ...{ unusable, filtered, changes: [], refused: [] },
   };
-  const [changes, refused]: [Change[], RepairReport['refused']] = [[], []];
+  const { changes, refused } = report;
   for (const cell of cells) {
     const plan = planCell(cell, context);
     const { key, window, candidates, versions } = cell;
-    if (plan === 'settling') tally.settling += candidates.length;
-    if (plan === 'open' || plan === 'settling') tally.waiting += candidates.length;
+    if (plan === 'settling') report.settling += candidates.length;
+    if (plan === 'open' || plan === 'settling') report.waiting += candidates.length;
     else if (plan === 'uncovered') {
       if (candidates.length === 0 && versions.every(({ status }) => status !== 'partial')) continue;
-      refused.push({
-        key,
-        window_start: window.startMs,
-        window_end: window.endMs,
-        events: candidates.length,
-      });
+      const bounds = { window_start: window.startMs, window_end: window.endMs };
+      refused.push({ key, ...bounds, events: candidates.length });
     } else {
-      tally.counted += plan.added.length;
-      tally.duplicate += plan.duplicates.length;
-      tally.skipped_without_id += plan.withoutId;
+      report.counted += plan.added.length;
+      report.duplicate += plan.duplicates.length;
+      report.skipped_without_id += plan.withoutId;
       changes.push(...plan.changes);
       await writer?.add(cell, plan);
     }
   }
-  const head = {
-    ok: refused.length === 0,
-    consumer: consumer.name,
-    dry_run: !writer,
-    repair_id: null,
-  };
-  return {
-    ...head,
-    ...tally,
-    changes: changes.sort(byWindowAndKey),
-    refused: refused.sort(byWindowAndKey),
-  };
+  for (const list of [changes, refused]) list.sort(byWindowAndKey);
+  return { ...report, ok: refused.length === 0 };
 }
 
 function byWindowAndKey(...[a, b]: [Place, Place]): number {

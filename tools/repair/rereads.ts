@@ -2,20 +2,15 @@
 // each record is also read with the contracts used before, and looked for where they would put it.
 import type { WindowConsumer } from '../../contract/contract.js';
 import { windowFinder } from '../../model/time/windows.js';
-import type { Store } from '../../store/store.js';
+import { forEachRow } from '../../store/select.js';
+import type { LedgerRow } from '../../store/store.js';
 import type { ReadEvent } from '../history/input.js';
 import type { Lineage } from '../history/lineage.js';
-import { BUCKETS, CellMap, Spill, type ScratchFile } from '../history/spill.js';
-import {
-  byRunAndVersion,
-  forEachRow,
-  lateEventsOf,
-  repairedEventsOf,
-  versionsOf,
-} from '../history/tables.js';
-import type { Version } from '../history/tables.js';
+import type { ScratchFile } from '../history/spill.js';
+import { byRunAndVersion, type Version } from '../history/tables.js';
 import { publishedTotals } from '../totals.js';
-import { Twins, type Likeness } from './twins.js';
+import { CellSpill } from './cell-spill.js';
+import { fingerprintOf, Twins, type Fingerprint } from './twins.js';
 
 /** A record as another contract reads it. */
 export interface OtherReading extends ReadEvent {
@@ -30,14 +25,12 @@ export interface OtherReading extends ReadEvent {
  */
 export type Reread = 'counted' | 'unknown' | 'open';
 
-type Held = Likeness & { repair_id?: string; isInLedger?: boolean };
+type Held = Fingerprint & { repair_id?: string; isInLedger?: boolean };
 type Parts = { readings: OtherReading[]; held: Held[]; versions: Version[] };
 
 /** Finds the records that a lineage holds in another reading. */
 export class Rereads {
-  private readonly spill: Spill<[startMs: number, key: string, keyof Parts, unknown]>;
-  private readonly wanted = new CellMap(() => true);
-  private readonly span = { fromMs: Infinity, toMs: -Infinity };
+  private readonly spill: CellSpill<Parts>;
   private readonly windowOf;
 
   constructor(
@@ -45,78 +38,55 @@ export class Rereads {
     private readonly closedThroughMs: number,
     file: ScratchFile,
   ) {
-    this.spill = new Spill(file);
+    this.spill = new CellSpill<Parts>(file, () => ({ readings: [], held: [], versions: [] }));
     this.windowOf = windowFinder(consumer.window);
   }
 
   add(reading: OtherReading): void {
     const { startMs } = this.windowOf(reading.event_time);
-    this.wanted.at(startMs, reading.key);
-    this.span.fromMs = Math.min(this.span.fromMs, startMs);
-    this.span.toMs = Math.max(this.span.toMs, startMs + 1);
-    this.keep(startMs, reading.key, 'readings', reading);
+    this.spill.want(startMs, reading.key);
+    this.spill.keep({ window_start: startMs, key: reading.key }, 'readings', reading);
   }
 
   /** By `input_id`. `mendedRepairs` are the repairs that did not read with the run's contract. */
-  async find(store: Store, lineage: Lineage, mendedRepairs: ReadonlySet<string>) {
+  async find(lineage: Lineage, mendedRepairs: ReadonlySet<string>) {
     const found = new Map<string, Reread>();
-    if (this.span.fromMs >= this.span.toMs) return found;
-    await this.gather(store, lineage);
-    for (let bucket = 0; bucket < BUCKETS; bucket++) {
-      const cells = new CellMap<Parts>(() => ({ readings: [], held: [], versions: [] }));
-      this.spill.each(bucket, ([startMs, key, part, row]) =>
-        (cells.at(startMs, key)[part] as unknown[]).push(row),
-      );
-      for (const cell of cells.values()) {
-        const twins = new Twins(cell.held);
-        const isCovered = this.isCovered(cell, lineage);
-        for (const reading of cell.readings) {
-          const { id, input_id, repairIds } = reading;
-          const accepts = ({ id: other, repair_id = '' }: Held) =>
-            other === id && (repairIds?.includes(repair_id) ?? !mendedRepairs.has(repair_id));
-          if (found.get(input_id) === 'counted') continue;
-          if (id === null ? twins.take(reading, accepts) : twins.find(reading, accepts))
-            found.set(input_id, 'counted');
-          else if (repairIds !== null) continue;
-          else if (!isCovered) found.set(input_id, 'unknown');
-          else if (this.windowOf(reading.event_time).endMs > this.closedThroughMs)
-            found.set(input_id, 'open');
-        }
+    if (this.spill.isEmpty) return found;
+    await this.gather(lineage);
+    for (const cell of this.spill.cells()) {
+      const twins = new Twins(cell.held);
+      const isCovered = this.isCovered(cell, lineage);
+      for (const reading of cell.readings) {
+        const { id, input_id, repairIds } = reading;
+        const accepts = ({ id: other, repair_id = '' }: Held) =>
+          other === id && (repairIds?.includes(repair_id) ?? !mendedRepairs.has(repair_id));
+        if (found.get(input_id) === 'counted') continue;
+        if (id === null ? twins.take(reading, accepts) : twins.find(reading, accepts))
+          found.set(input_id, 'counted');
+        else if (repairIds !== null) continue;
+        else if (!isCovered) found.set(input_id, 'unknown');
+        else if (this.windowOf(reading.event_time).endMs > this.closedThroughMs)
+          found.set(input_id, 'open');
       }
     }
     return found;
   }
 
-  private async gather(store: Store, lineage: Lineage): Promise<void> {
-    const { consumer, span } = this;
-    type Stored = Partial<Record<'window_start' | 'event_time', number | null>> &
-      Omit<Likeness, 'event_time'> & { key: string | null };
-    const hold = (
-      { window_start, key, id, event_time, measure_values }: Stored,
-      more?: Partial<Held>,
-    ) =>
-      this.keep(window_start!, key!, 'held', {
-        id,
-        event_time: event_time!,
-        measure_values,
-        ...more,
-      });
-    const entries = store.ledger({
-      consumer: consumer.name,
-      lineageId: lineage.lineageId,
-      ...span,
+  private async gather(lineage: Lineage): Promise<void> {
+    const { spill } = this;
+    const { span } = spill;
+    const hold = (row: Pick<LedgerRow, keyof Fingerprint | 'window_start' | 'key'>, more = {}) =>
+      spill.keep(row, 'held', { ...fingerprintOf(row), ...more });
+    await forEachRow(lineage.tables.ledger(span), (entry) => {
+      if (entry.fate === 'counted') hold(entry, { isInLedger: true });
     });
-    await forEachRow(
-      entries,
-      (entry) => entry.fate === 'counted' && hold(entry, { isInLedger: true }),
-    );
-    await forEachRow(lateEventsOf(store, lineage, span), hold);
-    await forEachRow(repairedEventsOf(store, lineage, span), (row) => {
+    await forEachRow(lineage.tables.lateEvents(span), hold);
+    await forEachRow(lineage.tables.repairedEvents(span), (row) => {
       if (row.outcome === 'counted' && row.origin !== 'diverted')
         hold(row, { repair_id: row.repair_id });
     });
-    await forEachRow(versionsOf(store, consumer, span), (row) => {
-      if (row.repair_id === null) this.keep(row.window_start, row.key, 'versions', row);
+    await forEachRow(lineage.tables.versions(span), (row) => {
+      if (row.repair_id === null) spill.keep(row, 'versions', row);
     });
   }
 
@@ -126,14 +96,5 @@ export class Rereads {
       .map((runId) => versions.filter(({ run_id }) => run_id === runId))
       .reduce((sum, rows) => sum + Number(publishedTotals(this.consumer, rows).events_counted), 0);
     return held.filter(({ isInLedger }) => isInLedger).length >= published;
-  }
-
-  private keep<Part extends keyof Parts>(
-    startMs: number,
-    key: string,
-    part: Part,
-    row: Parts[Part][number],
-  ) {
-    if (this.wanted.has(startMs, key)) this.spill.add(startMs, key, [startMs, key, part, row]);
   }
 }

@@ -3,9 +3,9 @@ import { panesTable, type PaneRow } from '../../store/panes.js';
 import type { NewRow } from '../../store/relation.js';
 import type { Store } from '../../store/store.js';
 import { REPAIR_CONTRACTS, REPAIRED_EVENTS, REPAIRS } from '../../store/tables.js';
-import { combined } from '../totals.js';
+import { addOrSubtract } from '../totals.js';
 import type { Candidate } from './candidates.js';
-import type { Cell, CellPlan } from './cell.js';
+import type { CellPlan, RepairCell } from './cell.js';
 import type { RepairLock } from './lock.js';
 
 const ROWS_PER_APPEND = 5000;
@@ -29,7 +29,10 @@ export class RepairWriter {
     private readonly nowMs: number,
   ) {}
 
-  async add({ window }: Cell, { runId, added, duplicates, changes }: CellPlan): Promise<void> {
+  async add(
+    { window }: RepairCell,
+    { runId, added, duplicates, changes }: CellPlan,
+  ): Promise<void> {
     const { mode } = this.consumer;
     const common = { ...this.origin, window_start: window.startMs, window_end: window.endMs };
     const record = (candidate: Candidate, outcome: string) =>
@@ -42,7 +45,7 @@ export class RepairWriter {
       const label = { timing: 'REPAIR', status: 'corrected', mode, emitted_at: this.nowMs };
       const row: PaneRow = { ...common, key, run_id, version, ...label, events_counted: 0 };
       for (const [column, total] of Object.entries(after)) {
-        row[column] = mode === 'accumulating' ? total : combined(total, -1, before[column]);
+        row[column] = mode === 'accumulating' ? total : addOrSubtract(total, -1, before[column]);
       }
       this.panes.push(row);
     }

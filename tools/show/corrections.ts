@@ -1,16 +1,19 @@
-import { isWindowed, type WindowConsumer } from '../../contract/contract.js';
+import { hasResults, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
+import { isAdditive } from '../../model/measures/measures.js';
 import type { StoredConsumer } from '../../store/catalog.js';
 import { correctionsView } from '../../store/corrections-view.js';
 import type { Columns, Row } from '../../store/relation.js';
-import { select } from '../../store/select.js';
+import { selectPages } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
 import { readLineage } from '../history/lineage.js';
 import type { ReportFilter, Section } from '../report.js';
-import { combined } from '../totals.js';
+import { addOrSubtract } from '../totals.js';
 
 /** The feed's order. A cursor is these values of a row. */
 const ORDER = ['visible_at', 'window_start', 'run_id', 'key', 'new_version'] as const;
+const BRIEF = ['key', 'window_start', 'old_version', 'new_version', 'cause'];
+
 type Position = [number, number, string, string, number];
 
 /** The changes to each consumer's windows, oldest first, each with the cursor to resume after it. */
@@ -19,7 +22,7 @@ export function corrections(
   consumers: StoredConsumer[],
   filter: ReportFilter,
 ): Section[] {
-  const windowed = consumers.filter(({ consumer }) => isWindowed(consumer));
+  const windowed = consumers.filter(({ consumer }) => hasResults(consumer));
   if (filter.after !== undefined && windowed.length > 1) {
     throw new UsageError("A cursor is a place in one consumer's feed. Name it with --consumer.");
   }
@@ -27,7 +30,7 @@ export function corrections(
   return windowed.map((stored) => {
     const consumer = stored.consumer as WindowConsumer;
     const { columns } = correctionsView(consumer);
-    const additive = consumer.measures.filter(({ kind }) => kind === 'count' || kind === 'sum');
+    const additive = consumer.measures.filter(isAdditive);
     const changed = additive.map(({ name }) => name).filter((name) => !columns[`change_${name}`]);
     const changes: Columns = Object.fromEntries(
       changed.map((name) => [`change_${name}`, columns[name]!]),
@@ -36,7 +39,7 @@ export function corrections(
       consumer.mode === 'accumulating' ? consumer.measures.map(({ name }) => name) : [];
     const complete = (row: Row): Row => {
       for (const name of changed)
-        row[`change_${name}`] = combined(row[name], -1, row[`old_${name}`]);
+        row[`change_${name}`] = addOrSubtract(row[name], -1, row[`old_${name}`]);
       row.cursor = Buffer.from(JSON.stringify(ORDER.map((name) => row[name]))).toString(
         'base64url',
       );
@@ -45,15 +48,7 @@ export function corrections(
     return {
       title: consumer.name,
       columns: { ...columns, ...changes, cursor: 'STRING' },
-      brief: [
-        'key',
-        'window_start',
-        'old_version',
-        'new_version',
-        'cause',
-        ...totals,
-        ...Object.keys(changes),
-      ],
+      brief: [...BRIEF, ...totals, ...Object.keys(changes)],
       pages: feed(store, stored, consumer, filter, after, complete),
     };
   });
@@ -69,20 +64,14 @@ async function* feed(
 ) {
   // A live job's rows may land out of order, so the newest wait until none can slip in behind them.
   const { settledThroughMs } = await readLineage(store, stored);
-  const range = {
-    column: 'visible_at',
-    fromMs: after?.[0],
-    toMs: settledThroughMs < Infinity ? settledThroughMs : undefined,
-  };
+  const untilMs = settledThroughMs < Infinity ? settledThroughMs : undefined;
+  const range = { column: 'visible_at', fromMs: after?.[0], toMs: untilMs };
   const isWanted = (row: Row) =>
     Number(row.window_start) >= fromMs &&
     Number(row.window_start) < toMs &&
     (!after || isAfter(row, after));
-  for await (const page of select(store, correctionsView(consumer), {
-    equals: { key },
-    range,
-    orderBy: ORDER,
-  })) {
+  const selection = { equals: { key }, range, orderBy: ORDER };
+  for await (const page of selectPages(store, correctionsView(consumer), selection)) {
     yield page.filter(isWanted).map(complete);
   }
 }

@@ -1,9 +1,9 @@
-import { isWindowed, type Consumer } from '../../contract/contract.js';
+import { hasResults, type Consumer } from '../../contract/contract.js';
 import { plural, quoted } from '../../model/text.js';
 import { formatDuration, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/time/duration.js';
 import { consumersNamed, readCatalog } from '../../store/catalog.js';
-import type { RowOf } from '../../store/relation.js';
-import { collect, selectAll } from '../../store/select.js';
+import { pick, type RowOf } from '../../store/relation.js';
+import { collect, selectAll, textParam, timeParam } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
 import { HEALTH_SAMPLES } from '../../store/tables.js';
 import { HEALTH, PARTITIONS } from '../../store/views.js';
@@ -25,17 +25,15 @@ export interface HealthProblem {
 
 type Health = RowOf<typeof HEALTH>;
 
-const PAST = {
-  columns: {
-    received: 'INT64?',
-    rejected: 'INT64?',
-    dropped: 'INT64?',
-    diverted: 'INT64?',
-    counted: 'INT64?',
-    first_answers: 'INT64?',
-    watermark: 'TIMESTAMP?',
-  },
-} as const;
+const COUNTED = [
+  'received',
+  'rejected',
+  'dropped',
+  'diverted',
+  'counted',
+  'first_answers',
+] as const;
+const PAST = pick(HEALTH.columns, [...COUNTED, 'watermark']);
 
 /** What is wrong with the consumers of the newest run, or with the one that is named. */
 export async function checkHealth(
@@ -98,12 +96,10 @@ async function standstill(
 ): Promise<string | undefined> {
   if (health.open_windows === null) {
     // This runner reports no watermark, so allow for the longest wait that is in order.
-    if (!isWindowed(consumer)) return undefined;
+    if (!hasResults(consumer)) return undefined;
     const waitMs = stalledAfterMs + consumer.window.sizeMs + consumer.watermark.delayMs;
-    const [before, earlier] = [
-      await healthAt(store, health, nowMs - waitMs),
-      await healthAt(store, health, nowMs - 2 * waitMs),
-    ];
+    const before = await healthAt(store, health, nowMs - waitMs);
+    const earlier = await healthAt(store, health, nowMs - 2 * waitMs);
     const wasCounting = (before.counted ?? 0) > (earlier.counted ?? 0);
     const isCounting = health.counted > (before.counted ?? 0);
     if (!wasCounting || !isCounting || before.first_answers !== health.first_answers) return;
@@ -125,20 +121,20 @@ async function standstill(
 async function healthAt(store: Store, { lineage_id, consumer }: Health, atMs: number) {
   const { dialect: sql } = store;
   const each = (aggregate: (name: string) => string) =>
-    Object.keys(PAST.columns)
+    Object.keys(PAST)
       .map((name) => `${aggregate(name)}(${sql.name(name)}) AS ${sql.name(name)}`)
       .join(', ');
-  const pages = store.query<RowOf<typeof PAST>>({
+  const pages = store.query<Record<keyof typeof PAST, number | null>>({
     sql: `SELECT ${each((name) => (name === 'watermark' ? 'MAX' : 'SUM'))} FROM (
   SELECT ${each(() => 'MAX')} FROM ${sql.relation(HEALTH_SAMPLES.name)}
   WHERE consumer = @consumer AND lineage_id = @lineage AND written_at <= @until GROUP BY reporter
 ) AS reporters`,
     params: {
-      consumer: { type: 'STRING', value: consumer },
-      lineage: { type: 'STRING', value: lineage_id },
-      until: { type: 'TIMESTAMP', value: atMs },
+      consumer: textParam(consumer),
+      lineage: textParam(lineage_id),
+      until: timeParam(atMs),
     },
-    columns: PAST.columns,
+    columns: PAST,
   });
   return (await collect(pages))[0]!;
 }

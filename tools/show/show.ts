@@ -1,42 +1,38 @@
-import { isWindowed, type WindowConsumer } from '../../contract/contract.js';
+import { hasResults, type WindowConsumer } from '../../contract/contract.js';
 import { FATES } from '../../model/fates.js';
+import { traitsOf } from '../../pipelines/connectors.js';
 import { ALERT_HISTORY, ALERTS } from '../../store/alerts.js';
 import { consumersNamed, readCatalog, type StoredConsumer } from '../../store/catalog.js';
-import type { Relation, Row } from '../../store/relation.js';
+import { without, type Relation, type Row } from '../../store/relation.js';
 import { resultsView, versionsView } from '../../store/result-views.js';
-import { select, type Selection } from '../../store/select.js';
+import { selectPages, type Selection } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
 import { LEDGER } from '../../store/tables.js';
 import { HEALTH, LATE_EVENTS, PARTITIONS, REJECTED_INPUT, type View } from '../../store/views.js';
 import { withCausalOrder } from '../causal/causal-order.js';
-import { without, type ReportFilter, type Section } from '../report.js';
+import type { ReportFilter, Section } from '../report.js';
 import { corrections } from './corrections.js';
+import type { Showable } from './reports.js';
 
 type Shower = (store: Store, consumers: StoredConsumer[], filter: ReportFilter) => Section[];
 
 function section(store: Store, view: Relation, selection: Selection, brief: string[]): Section {
   const columns = without(view.columns, 'written_at', 'input_id', 'layout', 'sample');
-  return { columns, brief, pages: select(store, view, selection) };
+  return { columns, brief, pages: selectPages(store, view, selection) };
 }
+
+const LABELS = ['key', 'window_start', 'window_end', 'version', 'status'];
 
 function windows(viewOf: (consumer: WindowConsumer) => View, last: string[]): Shower {
   return (store, consumers, { key, fromMs, toMs }) =>
     consumers
       .map(({ consumer }) => consumer)
-      .filter(isWindowed)
+      .filter(hasResults)
       .map((consumer) => {
         const range = { column: 'window_start', fromMs, toMs };
         const orderBy = ['window_start', 'key', 'run_id', 'version'];
         const measures = consumer.measures.map(({ name }) => name);
-        const brief = [
-          'key',
-          'window_start',
-          'window_end',
-          'version',
-          'status',
-          ...measures,
-          ...last,
-        ];
+        const brief = [...LABELS, ...measures, ...last];
         const rows = section(store, viewOf(consumer), { equals: { key }, range, orderBy }, brief);
         return { ...rows, title: consumer.name };
       });
@@ -57,11 +53,11 @@ async function* mapped(pages: Section['pages'], change: (page: Row[]) => Row[]) 
 
 /** A line number is a number; a message id stays text. */
 function withLineNumbers(page: Row[]): Row[] {
-  const isLine = (row: Row) => !String(row.source).startsWith('pubsub:');
+  const isLine = (row: Row) => traitsOf(String(row.source)).hasLineNumbers;
   return page.map((row) => (isLine(row) ? { ...row, position: Number(row.position) } : row));
 }
 
-const SHOWERS = {
+const SHOWERS: Record<Showable, Shower> = {
   results: windows(resultsView, ['unrepaired']),
   panes: windows(versionsView, ['timing', 'mode', 'emitted_at']),
   alerts: alerts(ALERTS),
@@ -97,47 +93,23 @@ const SHOWERS = {
       }
     }
     const ofKey = (page: Row[]) => page.filter((row) => key === undefined || row.key === key);
-    return [
-      {
-        columns: without(LEDGER.columns, 'written_at'),
-        brief: ['consumer', 'position', 'id', 'key', 'event_time', 'watermark', 'fate', 'route'],
-        pages: mapped(pages(), (page) => withLineNumbers(ofKey(page))),
-      },
-    ];
+    const brief = ['consumer', 'position', 'id', 'key', 'event_time', 'watermark', 'fate', 'route'];
+    const shown = mapped(pages(), (page) => withLineNumbers(ofKey(page)));
+    return [{ columns: without(LEDGER.columns, 'written_at'), brief, pages: shown }];
   },
 
   partitions(store, _, { consumer }) {
-    const brief = [
-      'consumer',
-      'partition',
-      'progress',
-      'lag_ms',
-      'state',
-      'holding_watermark',
-      'too_late',
-      'too_late_after_idle',
-    ];
+    const shown = without(PARTITIONS.columns, 'lineage_id', 'run_id', 'sample', 'written_at');
     const selection = { equals: { consumer }, orderBy: ['consumer', 'partition'] };
-    return [section(store, PARTITIONS, selection, brief)];
+    return [section(store, PARTITIONS, selection, Object.keys(shown))];
   },
 
   health(store, _, { consumer }) {
-    const brief = [
-      'consumer',
-      'received',
-      ...FATES,
-      'late_accepted',
-      'watermark',
-      'watermark_lag_ms',
-      'correction_rate',
-      'open_windows',
-      'state',
-    ];
+    const gauges = ['watermark', 'watermark_lag_ms', 'correction_rate', 'open_windows', 'state'];
+    const brief = ['consumer', 'received', ...FATES, 'late_accepted', ...gauges];
     return [section(store, HEALTH, { equals: { consumer }, orderBy: ['consumer'] }, brief)];
   },
-} satisfies Record<string, Shower>;
-
-export type Showable = keyof typeof SHOWERS;
+};
 
 /** What a store holds, as `latemark show` prints it. */
 export async function show(

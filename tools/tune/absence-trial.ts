@@ -1,9 +1,16 @@
 import TinyQueue from 'tinyqueue';
 import { countWhile } from '../../model/sorted.js';
 import { detached } from '../../model/text.js';
-import { hear, nextDeadline, noSpells, pass } from '../../model/time/silence.js';
-import type { AlertChange, SilenceRule, Spells } from '../../model/time/silence.js';
-import type { ReplayListener, Setting, TuneEvent } from './replay.js';
+import { Admission } from '../../model/time/admission.js';
+import {
+  nextDeadline,
+  noActivity,
+  raiseDueAlerts,
+  recordEvent,
+  silenceAdmission,
+} from '../../model/time/silence.js';
+import type { AlertChange, KeyActivity, SilenceRule } from '../../model/time/silence.js';
+import type { KeyedTuneEvent, ReplayListener, Setting } from './replay.js';
 
 /** What a run of an absence consumer with one setting would report. */
 export interface AbsencePoint {
@@ -21,7 +28,7 @@ export interface AbsencePoint {
   peak_open_windows: number;
 }
 
-interface Watched extends Spells {
+interface Watched extends KeyActivity {
   wakeMs: number;
   /** The `last_seen` of each alert that no event has disproved, in order. */
   standing: number[];
@@ -30,8 +37,9 @@ interface Watched extends Spells {
 /** Runs the absence rules with one setting. */
 export class AbsenceTrial implements ReplayListener {
   private readonly rule: SilenceRule;
+  private readonly admission: Admission;
   private readonly keys = new Map<string, Watched>();
-  private readonly alarms = new TinyQueue<[number, Watched]>([], (a, b) => a[0] - b[0]);
+  private readonly deadlines = new TinyQueue<[number, Watched]>([], (a, b) => a[0] - b[0]);
   private readonly counts = { too_late: 0, alerts: 0, false_alerts: 0, retracted: 0 };
   private latencySumMs = 0;
   private watermarkMs = -Infinity;
@@ -42,21 +50,22 @@ export class AbsenceTrial implements ReplayListener {
     private readonly clock: () => number,
   ) {
     this.rule = { gapMs, allowedLatenessMs: setting.allowedLatenessMs };
+    this.admission = new Admission(silenceAdmission(this.rule));
   }
 
-  onEvent({ timeMs }: TuneEvent, key: string): void {
-    const { gapMs, allowedLatenessMs } = this.rule;
+  onEvent(event: KeyedTuneEvent, _: number, clockMs: number): void {
+    const { key, timeMs } = event;
     let watched = this.keys.get(key);
     if (watched) this.disprove(watched.standing, timeMs);
-    if (this.watermarkMs >= timeMs + gapMs + allowedLatenessMs) {
+    if (this.admission.judge(event, this.watermarkMs, clockMs).outcome === 'too_late') {
       this.counts.too_late++;
       return;
     }
     if (!watched) {
-      watched = { ...noSpells(), wakeMs: Infinity, standing: [] };
+      watched = { ...noActivity(), wakeMs: Infinity, standing: [] };
       this.keys.set(detached(key), watched);
     }
-    hear(watched, timeMs, this.rule, this.countRetraction);
+    recordEvent(watched, timeMs, this.rule, this.countRetraction);
     this.schedule(watched);
     this.moveWatermark(this.watermarkMs);
   }
@@ -92,20 +101,16 @@ export class AbsenceTrial implements ReplayListener {
 
   private moveWatermark(watermarkMs: number): void {
     this.watermarkMs = watermarkMs;
-    while (this.alarms.length > 0 && this.alarms.peek()![0] <= watermarkMs) {
-      const [atMs, watched] = this.alarms.pop()!;
+    while (this.deadlines.length > 0 && this.deadlines.peek()![0] <= watermarkMs) {
+      const [atMs, watched] = this.deadlines.pop()!;
       if (watched.wakeMs !== atMs) continue;
       watched.wakeMs = Infinity;
-      pass(watched, watermarkMs, this.rule, ({ state, lastSeenMs }) => {
+      raiseDueAlerts(watched, watermarkMs, this.rule, ({ state, lastSeenMs }) => {
         if (state !== 'open') return;
         this.counts.alerts++;
         this.latencySumMs += this.clock() - (lastSeenMs + this.rule.gapMs);
-        const { standing } = watched;
-        standing.splice(
-          countWhile(standing, (seenMs) => seenMs < lastSeenMs),
-          0,
-          lastSeenMs,
-        );
+        const at = countWhile(watched.standing, (seenMs) => seenMs < lastSeenMs);
+        watched.standing.splice(at, 0, lastSeenMs);
       });
       this.schedule(watched);
     }
@@ -115,6 +120,6 @@ export class AbsenceTrial implements ReplayListener {
     const wakeMs = nextDeadline(watched, this.rule);
     if (wakeMs >= watched.wakeMs) return;
     watched.wakeMs = wakeMs;
-    this.alarms.push([wakeMs, watched]);
+    this.deadlines.push([wakeMs, watched]);
   }
 }

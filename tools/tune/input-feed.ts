@@ -1,26 +1,18 @@
 import type { Consumer, Contract } from '../../contract/contract.js';
 import type { ParsedEvent } from '../../formats/events/event.js';
 import { EventParser } from '../../formats/events/parser.js';
+import { isKeyed, Projection, type Selected } from '../../formats/events/projection.js';
 import type { InputBatch, Rejection } from '../../formats/input.js';
-import { selector } from '../../transforms/consumer/select.js';
 import type { Feed, TuneEvent } from './replay.js';
 
 export type Batches = AsyncIterable<InputBatch> | Iterable<InputBatch>;
 type OnRejected = (rejection: Rejection, parsed: ParsedEvent) => void;
 
-/** Gives an event as the consumer sees it, or undefined if its time was not accepted. */
-export function eventReader(contract: Contract, consumer: Consumer, onRejected?: OnRejected) {
-  const choose = selector(contract, consumer);
-  return (parsed: ParsedEvent): TuneEvent | undefined => {
-    const { timeMs, arrivalMs, partition, id } = parsed;
-    const chosen = parsed.rejection ?? choose(parsed);
-    let key: string | null = null;
-    if (chosen !== 'filtered') {
-      if ('key' in chosen) key = chosen.key;
-      else onRejected?.(chosen, parsed);
-    }
-    return timeMs === null ? undefined : { timeMs, arrivalMs, partition, key, id };
-  };
+/** Undefined for an input whose time was not accepted, which moves nothing. */
+export function tuneEventOf(parsed: ParsedEvent, selected: Selected): TuneEvent | undefined {
+  const { timeMs, arrivalMs, partition, id } = parsed;
+  const key = isKeyed(selected) ? selected.key : null;
+  return timeMs === null ? undefined : { timeMs, arrivalMs, partition, key, id };
 }
 
 /** The events in some input, parsed and selected as a run would. */
@@ -30,11 +22,13 @@ export function inputFeed(
   read: () => Batches,
   onRejected?: OnRejected,
 ): Feed {
-  const eventOf = eventReader(contract, consumer, onRejected);
+  const select = new Projection(contract).selector(consumer);
   return async (take) => {
     const parser = new EventParser(contract);
     const emit = (parsed: ParsedEvent) => {
-      const event = eventOf(parsed);
+      const selected = select(parsed);
+      if (selected !== 'filtered' && !isKeyed(selected)) onRejected?.(selected, parsed);
+      const event = tuneEventOf(parsed, selected);
       if (event) take(event);
     };
     for await (const batch of read()) parser.parse(batch, emit);

@@ -1,4 +1,7 @@
+import type { StoredConsumer } from '../../store/catalog.js';
+import { forEachRow } from '../../store/select.js';
 import type { LedgerRow, Store } from '../../store/store.js';
+import { LineageTables } from '../history/tables.js';
 import type { Feed, TuneEvent } from './replay.js';
 
 /** Undefined for an input whose time was not accepted, which moves nothing. */
@@ -9,13 +12,10 @@ export function eventOfEntry(entry: LedgerRow): TuneEvent | undefined {
 }
 
 /** The events that a consumer's ledger records. */
-export function ledgerFeed(store: Store, consumer: string, lineageId: string): Feed {
-  return async (take) => {
-    for await (const entries of store.ledger({ consumer, lineageId })) {
-      for (const entry of entries) {
-        const event = eventOfEntry(entry);
-        if (event) take(event);
-      }
-    }
-  };
+export function ledgerFeed(store: Store, stored: StoredConsumer): Feed {
+  return (take) =>
+    forEachRow(new LineageTables(store, stored).ledger(), (entry) => {
+      const event = eventOfEntry(entry);
+      if (event) take(event);
+    });
 }

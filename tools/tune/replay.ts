@@ -1,5 +1,4 @@
-import type { WatermarkPolicy } from '../../contract/contract.js';
-import { WatermarkTracker } from '../../model/time/watermark-tracker.js';
+import { WatermarkTracker, type WatermarkPolicy } from '../../model/time/watermark-tracker.js';
 
 /** An event with an accepted time. */
 export interface TuneEvent {
@@ -20,9 +19,12 @@ export interface Setting {
 /** Hands over every event in order of arrival. It may be called more than once. */
 export type Feed = (take: (event: TuneEvent) => void) => Promise<void> | void;
 
+/** An event that the consumer judges. */
+export type KeyedTuneEvent = TuneEvent & { key: string };
+
 /** Follows a replay. Its progress is the watermark before any delay is taken off. */
 export interface ReplayListener {
-  onEvent(event: TuneEvent, key: string, progressMs: number): void;
+  onEvent(event: KeyedTuneEvent, progressMs: number, clockMs: number): void;
   onProgress?(progressMs: number, clockMs: number): void;
   /** The event, and the progress that it caused, have been handled. */
   onSettled?(): void;
@@ -34,39 +36,33 @@ export interface ReplayListener {
  * idle, so one replay with no delay serves every setting.
  */
 export class Replay {
-  readonly tracker: WatermarkTracker;
+  readonly tracker: WatermarkTracker<TuneEvent>;
 
   constructor(
     policy: WatermarkPolicy,
     private readonly listeners: readonly ReplayListener[],
   ) {
-    this.tracker = new WatermarkTracker({ ...policy, delayMs: 0 });
+    const undelayed = { ...policy, delayMs: 0 };
+    this.tracker = new WatermarkTracker(undelayed, {
+      onWatermark: (progressMs) => {
+        for (const listener of listeners) listener.onProgress?.(progressMs, this.tracker.clockMs);
+      },
+      onEvent: (event) => {
+        if (event.key === null) return;
+        const { watermarkMs, clockMs } = this.tracker;
+        for (const listener of listeners)
+          listener.onEvent(event as KeyedTuneEvent, watermarkMs, clockMs);
+      },
+    });
   }
 
   add(event: TuneEvent): void {
-    const { tracker, listeners } = this;
-    tracker.moveClock(event.arrivalMs ?? event.timeMs);
-    tracker.markIdle();
-    this.moveProgress();
-    if (event.key !== null) {
-      for (const listener of listeners) listener.onEvent(event, event.key, tracker.watermarkMs);
-    }
-    tracker.observe(event.partition, event.timeMs);
-    this.moveProgress();
-    for (const listener of listeners) listener.onSettled?.();
+    this.tracker.step(event);
+    for (const listener of this.listeners) listener.onSettled?.();
   }
 
   end(): void {
     const { largestProgressMs, clockMs } = this.tracker;
     for (const listener of this.listeners) listener.onEnd?.(largestProgressMs, clockMs);
-  }
-
-  private moveProgress(): void {
-    const { tracker } = this;
-    const beforeMs = tracker.watermarkMs;
-    if (tracker.updateWatermark() === beforeMs) return;
-    for (const listener of this.listeners) {
-      listener.onProgress?.(tracker.watermarkMs, tracker.clockMs);
-    }
   }
 }

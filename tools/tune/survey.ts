@@ -1,5 +1,6 @@
-import { isWindowed, type Consumer } from '../../contract/contract.js';
+import { admissionRuleOf, type Consumer } from '../../contract/contract.js';
 import { detached } from '../../model/text.js';
+import { expiresAt } from '../../model/time/expiry.js';
 import { windowFinder } from '../../model/time/windows.js';
 import { Distribution } from './distribution.js';
 import type { ReplayListener, TuneEvent } from './replay.js';
@@ -27,13 +28,12 @@ export class Survey implements ReplayListener {
   private readonly deadlineOf: (timeMs: number) => number;
 
   constructor(consumer: Consumer) {
-    if (isWindowed(consumer)) {
-      const find = windowFinder(consumer.window);
-      this.deadlineOf = (timeMs) => find(timeMs).endMs;
-    } else this.deadlineOf = (timeMs) => timeMs + consumer.gapMs;
+    const rule = admissionRuleOf({ ...consumer, allowedLatenessMs: 0 });
+    const find = windowFinder(rule.window);
+    this.deadlineOf = (timeMs) => expiresAt(find(timeMs).endMs, rule.allowedLatenessMs);
   }
 
-  onEvent({ timeMs, arrivalMs, partition }: TuneEvent, _: string, progressMs: number): void {
+  onEvent({ timeMs, arrivalMs, partition }: TuneEvent, progressMs: number): void {
     if (timeMs > this.newestMs) this.newestMs = timeMs;
     if (arrivalMs !== null) this.hasArrivals = true;
     const delayMs = (arrivalMs ?? this.newestMs) - timeMs;

@@ -1,5 +1,6 @@
 import type { Consumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
+import { ascending } from '../../model/sorted.js';
 import { countOf } from './distribution.js';
 import { Replay, type Feed, type Setting } from './replay.js';
 import { ROUND_DURATIONS, roundAtLeast, roundUp } from './round-durations.js';
@@ -121,8 +122,4 @@ function delaysUpTo(longestMs: number): number[] {
   const topMs = roundAtLeast(longestMs);
   const below = ROUND_DURATIONS.filter((round) => round < topMs).slice(1 - DEFAULT_DELAYS);
   return longestMs === 0 ? [0] : [0, ...below, topMs];
-}
-
-function ascending(values: readonly number[]): number[] {
-  return [...new Set(values)].sort((a, b) => a - b);
 }

@@ -1,8 +1,9 @@
 import TinyQueue from 'tinyqueue';
 import { detached } from '../../model/text.js';
-import { IdSet } from '../../model/time/id-set.js';
-import { windowFinder, type Bounds, type WindowSpec } from '../../model/time/windows.js';
-import type { ReplayListener, Setting, TuneEvent } from './replay.js';
+import { Admission } from '../../model/time/admission.js';
+import { expiresAt, hasExpired } from '../../model/time/expiry.js';
+import type { WindowSpec } from '../../model/time/windows.js';
+import type { KeyedTuneEvent, ReplayListener, Setting } from './replay.js';
 
 /** What a run with one setting would report. */
 export interface WindowPoint {
@@ -25,13 +26,13 @@ export interface WindowPoint {
 
 /**
  * A distance past a window's end at which some setting fires or expires it. The first two counts
- * are of events that came before their window reached the mark, but after the mark before.
+ * are of events that came before their window reached the threshold, but after the threshold before.
  */
-interface Mark {
+interface Threshold {
   offsetMs: number;
   events: number;
   copies: number;
-  /** Keys times windows that began before reaching the mark: those yet to reach it, and the rest. */
+  /** Keys times windows that began before reaching the threshold: those yet to reach it, and the rest. */
   open: number;
   peakOpen: number;
   reached: number;
@@ -40,11 +41,10 @@ interface Mark {
 
 interface OpenWindow {
   endMs: number;
-  /** The index of the next mark that it will reach, and the progress at which it will. */
+  /** The index of the next threshold that it will reach, and the progress at which it will. */
   next: number;
   nextAtMs: number;
   keys: Set<string>;
-  ids: IdSet | undefined;
 }
 
 /**
@@ -53,52 +53,56 @@ interface OpenWindow {
  */
 export class WindowSweep implements ReplayListener {
   /** Events whose id an earlier one had, in a window that the longest setting still held. */
-  copies = 0;
+  private copies = 0;
   private events = 0;
-  private readonly marks: Mark[];
-  private readonly find: (timeMs: number) => Bounds;
+  private readonly thresholds: Threshold[];
+  /** With the longest setting's delay and lateness. */
+  private readonly admission: Admission;
   private readonly windows = new Map<number, OpenWindow>();
   private readonly queue = new TinyQueue<OpenWindow>([], (a, b) => a.nextAtMs - b.nextAtMs);
   private latest: OpenWindow | undefined;
   private hasGrown = false;
 
   constructor(window: WindowSpec, settings: readonly Setting[]) {
-    this.find = windowFinder(window);
     const offsets = settings.flatMap((one) => [one.delayMs, one.delayMs + one.allowedLatenessMs]);
     const zeros = { events: 0, copies: 0, open: 0, peakOpen: 0, reached: 0, latencySumMs: 0 };
-    this.marks = [...new Set(offsets)]
+    this.thresholds = [...new Set(offsets)]
       .sort((a, b) => a - b)
       .map((offsetMs) => ({ offsetMs, ...zeros }));
+    const allowedLatenessMs = Math.max(...offsets);
+    this.admission = new Admission({ window, allowedLatenessMs, removeDuplicates: true });
   }
 
-  onEvent({ timeMs, id }: TuneEvent, key: string, progressMs: number): void {
+  onEvent(event: KeyedTuneEvent, progressMs: number, clockMs: number): void {
     this.events++;
-    const { endMs } = this.find(timeMs);
-    const window = this.latest?.endMs === endMs ? this.latest : this.windowAt(endMs, progressMs);
-    if (!window) return;
-    this.latest = window;
-    const mark = this.marks[window.next]!;
-    if (id !== null && !(window.ids ??= new IdSet()).add(key, id)) {
-      mark.copies++;
+    const { outcome, window: bounds } = this.admission.judge(event, progressMs, clockMs);
+    if (outcome === 'too_late') return;
+    if (this.latest?.endMs !== bounds.endMs) this.latest = this.windowAt(bounds.endMs, progressMs);
+    const window = this.latest;
+    const threshold = this.thresholds[window.next]!;
+    if (outcome === 'duplicate') {
+      threshold.copies++;
       this.copies++;
       return;
     }
-    mark.events++;
-    if (window.keys.has(key)) return;
-    window.keys.add(detached(key));
-    for (let index = window.next; index < this.marks.length; index++) this.marks[index]!.open++;
+    threshold.events++;
+    if (window.keys.has(event.key)) return;
+    window.keys.add(detached(event.key));
+    for (let index = window.next; index < this.thresholds.length; index++)
+      this.thresholds[index]!.open++;
     this.hasGrown = true;
   }
 
   onProgress(progressMs: number, clockMs: number): void {
-    const { queue, marks } = this;
+    const { queue, thresholds } = this;
+    this.admission.expire(progressMs);
     while (queue.length > 0 && queue.peek()!.nextAtMs <= progressMs) {
       const window = queue.pop()!;
-      const mark = marks[window.next++]!;
-      mark.open -= window.keys.size;
-      mark.reached += window.keys.size;
-      mark.latencySumMs += window.keys.size * (clockMs - window.endMs);
-      if (window.next < marks.length) this.schedule(window);
+      const threshold = thresholds[window.next++]!;
+      threshold.open -= window.keys.size;
+      threshold.reached += window.keys.size;
+      threshold.latencySumMs += window.keys.size * (clockMs - window.endMs);
+      if (window.next < thresholds.length) this.schedule(window);
       else {
         this.windows.delete(window.endMs);
         this.latest = undefined;
@@ -109,7 +113,8 @@ export class WindowSweep implements ReplayListener {
   onSettled(): void {
     if (!this.hasGrown) return;
     this.hasGrown = false;
-    for (const mark of this.marks) mark.peakOpen = Math.max(mark.peakOpen, mark.open);
+    for (const threshold of this.thresholds)
+      threshold.peakOpen = Math.max(threshold.peakOpen, threshold.open);
   }
 
   onEnd(_: number, clockMs: number): void {
@@ -118,9 +123,10 @@ export class WindowSweep implements ReplayListener {
 
   /** The figures of one of the sweep's settings. */
   pointOf({ delayMs, allowedLatenessMs }: Setting): WindowPoint {
-    const upTo = (offsetMs: number) => this.marks.filter((mark) => mark.offsetMs <= offsetMs);
-    const sum = (marks: Mark[], of: 'events' | 'copies') =>
-      marks.reduce((total, mark) => total + mark[of], 0);
+    const upTo = (offsetMs: number) =>
+      this.thresholds.filter((threshold) => threshold.offsetMs <= offsetMs);
+    const sum = (thresholds: Threshold[], of: 'events' | 'copies') =>
+      thresholds.reduce((total, threshold) => total + threshold[of], 0);
     const [onTime, admitted] = [upTo(delayMs), upTo(delayMs + allowedLatenessMs)];
     const [firstPane, counted] = [sum(onTime, 'events'), sum(admitted, 'events')];
     const duplicate = sum(admitted, 'copies');
@@ -139,19 +145,20 @@ export class WindowSweep implements ReplayListener {
     };
   }
 
-  private windowAt(endMs: number, progressMs: number): OpenWindow | undefined {
+  private windowAt(endMs: number, progressMs: number): OpenWindow {
     const known = this.windows.get(endMs);
     if (known) return known;
-    const next = this.marks.findIndex(({ offsetMs }) => progressMs < endMs + offsetMs);
-    if (next < 0) return undefined;
-    const window = { endMs, next, nextAtMs: 0, keys: new Set<string>(), ids: undefined };
+    const next = this.thresholds.findIndex(
+      ({ offsetMs }) => !hasExpired(progressMs, endMs, offsetMs),
+    );
+    const window = { endMs, next, nextAtMs: 0, keys: new Set<string>() };
     this.windows.set(endMs, window);
     this.schedule(window);
     return window;
   }
 
   private schedule(window: OpenWindow): void {
-    window.nextAtMs = window.endMs + this.marks[window.next]!.offsetMs;
+    window.nextAtMs = expiresAt(window.endMs, this.thresholds[window.next]!.offsetMs);
     this.queue.push(window);
   }
 }

@@ -1,3 +1,4 @@
+import type { Admissible } from '../../model/time/admission.js';
 import { DAY_MS } from '../../model/time/duration.js';
 import { replaceOnDirectRunner } from '../../runners/direct/operator.js';
 import type { Collections } from '../../runners/dofn.js';
@@ -5,7 +6,7 @@ import { encodeJson, transform, type Transform } from '../../runners/graph.js';
 import type { PCollection } from '../../runners/sdk.js';
 import { expandAdmit } from './expansion.js';
 import { FastAdmitOperator } from './fast-operator.js';
-import type { Admissible, AdmitOptions, Admitted } from './verdict.js';
+import type { AdmitOptions, Admitted } from './options.js';
 
 const ADMIT_URN = 'latemark:transform:admit:v1';
 

@@ -1,14 +1,17 @@
 import { crc32 } from 'node:zlib';
+import type { Admissible, Verdict } from '../../model/time/admission.js';
+import { expiresAt } from '../../model/time/expiry.js';
 import { windowFinder, type Bounds } from '../../model/time/windows.js';
 import { jsonCoder, keyedCoder } from '../../runners/coders.js';
 import { defineDoFn } from '../../runners/dofn.js';
 import type { Collections, DoFnContext, OutputCoders } from '../../runners/dofn.js';
-import { merged } from '../../runners/flatten.js';
+import { flattenInGlobalWindow } from '../../runners/flatten.js';
 import { groupByKey, Timing, withName, type KV, type PCollection } from '../../runners/sdk.js';
 import { defineStatefulDoFn } from '../../runners/stateful-dofn.js';
 import { afterCount, afterWatermark } from '../../runners/triggers.js';
-import { intoWindows, shifted } from '../../runners/windows.js';
-import type { Admissible, AdmitOptions, Admitted, Verdict } from './verdict.js';
+import { intoWindows } from '../../runners/windows.js';
+import { assignTimestamps, shifted } from '../time-shift.js';
+import type { AdmitOptions, Admitted } from './options.js';
 
 type Options = Required<AdmitOptions>;
 type Sharded = KV<string, Admissible>;
@@ -35,12 +38,13 @@ const shard = defineDoFn<Options, Admissible, { recent: Sharded; ancient: Verdic
       process(event) {
         const bounds = find(event.timeMs);
         // The margin is the time that the element may take to reach the grouping.
-        const forgottenAtMs = bounds.endMs + shiftMs + allowedLatenessMs + horizonMs * 0.75;
+        const forgottenAtMs =
+          expiresAt(bounds.endMs + shiftMs, allowedLatenessMs) + horizonMs * 0.75;
         if (!isBounded && forgottenAtMs <= context.clockMs()) {
           return context.emit.ancient(verdictOf(event, 'too_late', bounds, context.clockMs()));
         }
         const key = String(crc32(`${event.key} ${event.id ?? event.timeMs}`) % SHARDS);
-        context.emit.recent({ key, value: event }, event.timeMs + shiftMs);
+        context.emit.recent({ key, value: event });
       },
     };
   },
@@ -50,13 +54,13 @@ const judge = defineDoFn<
   Options,
   KV<string, Iterable<Admissible>>,
   { inTime: Sharded; tooLate: Verdict<Admissible> }
->('Judge', { inTime: keyedCoder(), tooLate: jsonCoder() }, ({ window, shiftMs }, context) => {
+>('Judge', { inTime: keyedCoder(), tooLate: jsonCoder() }, ({ window }, context) => {
   const find = windowFinder(window);
   return {
     process({ key, value: events }) {
-      const hasExpired = context.pane().timing !== Timing.EARLY;
+      const isInTime = context.pane().timing === Timing.EARLY;
       for (const event of events) {
-        if (!hasExpired) context.emit.inTime({ key, value: event }, event.timeMs + shiftMs);
+        if (isInTime) context.emit.inTime({ key, value: event });
         else
           context.emit.tooLate(verdictOf(event, 'too_late', find(event.timeMs), context.clockMs()));
       }
@@ -68,12 +72,12 @@ type Deduplicated = Omit<Admitted<Admissible>, 'tooLate'>;
 
 const OUTPUTS: OutputCoders<Deduplicated> = { admitted: keyedCoder(), verdicts: jsonCoder() };
 
-function decider({ window, shiftMs }: Options, context: DoFnContext<Deduplicated>) {
+function decider({ window }: Options, context: DoFnContext<Deduplicated>) {
   const find = windowFinder(window);
   return (event: Admissible, outcome: 'counted' | 'duplicate') => {
     const { key, timeMs } = event;
     context.emit.verdicts(verdictOf(event, outcome, find(timeMs), context.clockMs()));
-    if (outcome === 'counted') context.emit.admitted({ key, value: event }, timeMs + shiftMs);
+    if (outcome === 'counted') context.emit.admitted({ key, value: event });
   };
 }
 
@@ -132,15 +136,20 @@ export function expandAdmit(
   input: PCollection<Admissible>,
   options: Options,
 ): Collections<Admitted<Admissible>> {
-  const { allowedLatenessMs } = options;
-  const window = shifted(options.window, options.shiftMs);
+  const { allowedLatenessMs, shiftMs } = options;
+  const window = shifted(options.window, shiftMs);
   const { recent, ancient } = input.apply(shard(options));
-  const judged = options.isBounded ? undefined : askRunner(recent, options);
+  const stamped = recent.apply(assignTimestamps(shiftMs));
+  const judged = options.isBounded ? undefined : askRunner(stamped, options);
+  // A grouping stamps its output with the window's end, and a stateful step with its first element's time.
+  const inTime = judged?.inTime.apply(assignTimestamps(shiftMs, 'RestoreTimestamps')) ?? stamped;
   // Flink holds a stateful step's watermark at its window's end until the state expires. In the
   // plain window that would keep back every on-time row for the allowed lateness.
-  const { admitted, verdicts } = (judged?.inTime ?? recent)
+  const counted = inTime
     .apply(intoWindows<Sharded>({ window, stretchMs: allowedLatenessMs }))
     .apply(options.removeDuplicates ? deduplicate(options) : countAll(options));
-  const tooLate = judged ? merged('TooLate', [ancient, judged.tooLate]) : ancient;
-  return { admitted, tooLate, verdicts: merged('Verdicts', [tooLate, verdicts]) };
+  const admitted = counted.admitted.apply(assignTimestamps(shiftMs, 'StampAdmitted'));
+  const tooLate = judged ? flattenInGlobalWindow('TooLate', [ancient, judged.tooLate]) : ancient;
+  const verdicts = flattenInGlobalWindow('Verdicts', [tooLate, counted.verdicts]);
+  return { admitted, tooLate, verdicts };
 }

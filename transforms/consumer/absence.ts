@@ -1,37 +1,46 @@
 import type { AbsenceConsumer } from '../../contract/contract.js';
-import { hear, nextDeadline, pass } from '../../model/time/silence.js';
-import type { AlertChange, Spells } from '../../model/time/silence.js';
+import type { Admissible } from '../../model/time/admission.js';
+import { nextDeadline, raiseDueAlerts, recordEvent } from '../../model/time/silence.js';
+import type { ActivePeriod, AlertChange, KeyActivity } from '../../model/time/silence.js';
 import { jsonCoder, keyedCoder } from '../../runners/coders.js';
-import { defineMap } from '../../runners/dofn.js';
-import { unwindowed } from '../../runners/flatten.js';
+import { defineFlatMap } from '../../runners/dofn.js';
+import { inGlobalWindows } from '../../runners/flatten.js';
 import type { KV, PCollection } from '../../runners/sdk.js';
 import { defineStatefulDoFn, type KeyState } from '../../runners/stateful-dofn.js';
 import type { ALERT_VERSIONS } from '../../store/alerts.js';
 import type { NewRow } from '../../store/relation.js';
-import type { Admissible } from '../admit/verdict.js';
 import { originOf, type ConsumerConfig } from './counters.js';
 
 export type AlertRow = NewRow<typeof ALERT_VERSIONS>;
 
 export interface AbsenceConfig extends ConsumerConfig<AbsenceConsumer> {
-  /** See `GraphOptions`. */
-  lastProgressMs?: number;
+  /** Timers are set this much later, since the state is in event time: see `time-shift.ts`. */
+  shiftMs: number;
+  /**
+   * When its input ends or is drained, a runner may fire every timer. Those past this progress, or
+   * past the clock, are not a silence. `none`: the runner fires only those that are due.
+   */
+  inputEnd: number | 'clock' | 'none';
 }
 
 /** The one item in a key's state. It is cleared only when the job ends. */
-interface Watch extends Spells {
+interface Watch {
+  spells: ActivePeriod[];
+  /** Format 1 did not save it. */
+  unraised?: number[];
   /** The watermark that the timer is set to. It may be earlier than the next deadline. */
   wakeMs: number | null;
 }
 
-/** Format 1 saved no `unraised`. */
-function watchIn({ items: [saved] }: KeyState<Watch>): Watch {
-  const { spells = [], wakeMs = null, unraised }: Partial<Watch> = saved ?? {};
-  const derive = () => spells.flatMap(({ alert, lastMs }) => (alert ? [] : lastMs));
-  return { spells, wakeMs, unraised: unraised ?? derive() };
+type Watched = KeyActivity & Pick<Watch, 'wakeMs'>;
+
+function watchIn({ items: [saved] }: KeyState<Watch>): Watched {
+  const { spells: periods = [], wakeMs = null, unraised }: Partial<Watch> = saved ?? {};
+  const derive = () => periods.flatMap(({ alert, lastMs }) => (alert ? [] : lastMs));
+  return { periods, wakeMs, unraised: unraised ?? derive() };
 }
 
-const toTime = defineMap<null, KV<string, Admissible>, KV<string, number>>(
+const toTime = defineFlatMap<null, KV<string, Admissible>, KV<string, number>>(
   'Times',
   (_, { emit }) => ({ process: ({ key, value }) => emit.main({ key, value: value.timeMs }) }),
   keyedCoder(),
@@ -41,7 +50,7 @@ const watch = defineStatefulDoFn<AbsenceConfig, number, Watch, { alerts: AlertRo
   'Absence',
   { coders: { alerts: jsonCoder() }, timer: true },
   (config, context) => {
-    const { consumer, shiftMs, isDirect, lastProgressMs } = config;
+    const { consumer, shiftMs, inputEnd } = config;
     const origin = originOf(config);
     const reporter = (key: string) => (change: AlertChange) => {
       const clockMs = context.clockMs();
@@ -57,22 +66,23 @@ const watch = defineStatefulDoFn<AbsenceConfig, number, Watch, { alerts: AlertRo
       });
     };
     // A timer is moved only to an earlier time, so a key that keeps speaking sets one for each gap.
-    const keep = (held: Watch, state: KeyState<Watch>) => {
-      const { spells, unraised, wakeMs } = held;
+    const keep = (held: Watched, state: KeyState<Watch>) => {
+      const { periods: spells, unraised, wakeMs } = held;
       const deadlineMs = nextDeadline(held, consumer);
       const isSooner = deadlineMs < (wakeMs ?? Infinity);
       if (isSooner) state.setTimer(deadlineMs + shiftMs);
       state.clear();
       state.append({ spells, unraised, wakeMs: isSooner ? deadlineMs : wakeMs });
     };
-    // At the end of input, and in a drain, a runner fires every timer. That is not a silence.
+
     const isPastTheEnd = (watermarkMs: number) =>
-      !isDirect && watermarkMs > (lastProgressMs ?? context.clockMs() - shiftMs);
+      inputEnd !== 'none' &&
+      watermarkMs > (inputEnd === 'clock' ? context.clockMs() - shiftMs : inputEnd);
     return {
       process(key, times, state) {
         const held = watchIn(state);
         const report = reporter(key);
-        for (const timeMs of times) hear(held, timeMs, consumer, report);
+        for (const timeMs of times) recordEvent(held, timeMs, consumer, report);
         keep(held, state);
       },
       onTimer(key, shiftedMs, state) {
@@ -80,9 +90,9 @@ const watch = defineStatefulDoFn<AbsenceConfig, number, Watch, { alerts: AlertRo
         const held = { ...watchIn(state), wakeMs: null };
         if (isPastTheEnd(watermarkMs)) {
           state.clear();
-          return state.append(held);
+          return state.append({ spells: held.periods, wakeMs: null, unraised: held.unraised });
         }
-        pass(held, watermarkMs, consumer, reporter(key));
+        raiseDueAlerts(held, watermarkMs, consumer, reporter(key));
         keep(held, state);
       },
       // A shorter lateness settles an alert sooner than its saved timer would.
@@ -99,5 +109,5 @@ export function alertsOf(
   admitted: PCollection<KV<string, Admissible>>,
   config: AbsenceConfig,
 ): PCollection<AlertRow> {
-  return unwindowed('GlobalWindow', admitted.apply(toTime(null))).apply(watch(config)).alerts;
+  return inGlobalWindows('GlobalWindow', admitted.apply(toTime(null))).apply(watch(config)).alerts;
 }

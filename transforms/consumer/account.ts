@@ -1,30 +1,36 @@
-import { fieldsOf, measuredFields } from '../../contract/contract.js';
+import { measuresOf } from '../../contract/contract.js';
 import { jsonPayload } from '../../formats/events/payload.js';
-import { formatDecimal } from '../../model/decimal.js';
-import { FATES, type Fate } from '../../model/fates.js';
+import { Projection, type KeyedEvent } from '../../formats/events/projection.js';
+import { FATES, tooLateFateOf, type Fate } from '../../model/fates.js';
 import { detached } from '../../model/text.js';
+import type { Verdict } from '../../model/time/admission.js';
 import { jsonCoder } from '../../runners/coders.js';
-import { defineDoFn, defineMap } from '../../runners/dofn.js';
+import { defineDoFn, defineFlatMap } from '../../runners/dofn.js';
+import { valuesWriter } from '../../store/measure-values.js';
 import type { NewRow } from '../../store/relation.js';
 import { inputId, type DEAD_LETTERS, type LEDGER } from '../../store/tables.js';
-import type { Verdict } from '../admit/verdict.js';
-import { originOf, tallyOf, type ConsumerConfig, type HealthRow } from './counters.js';
+import { countersOf, originOf, type ConsumerConfig, type HealthRow } from './counters.js';
 import { positionText } from './position-text.js';
-import type { KeyedEvent, Skipped } from './select.js';
+import type { Skipped } from './select.js';
 
 export type Outcome = Verdict<KeyedEvent> | Skipped;
 type LedgerEntry = NewRow<typeof LEDGER>;
 
 const COUNTED = [...FATES, 'behind_watermark', 'late_accepted', 'empty_measures'] as const;
 
+interface AccountConfig extends ConsumerConfig {
+  /** Whether inputs come in order of arrival, so that their entries can be numbered. */
+  isInOrder: boolean;
+}
+
 /** Gives every input its fate: counts it, and writes its ledger entry. */
 export const account = defineDoFn<
-  ConsumerConfig,
+  AccountConfig,
   Outcome,
   { ledger: LedgerEntry; health: HealthRow }
 >('Account', { ledger: jsonCoder(), health: jsonCoder() }, (config, context) => {
-  const { counters, finishBundle } = tallyOf(config, context, COUNTED);
-  const tooLateFate = config.consumer.tooLate === 'drop' ? 'dropped' : 'diverted';
+  const { counters, finishBundle } = countersOf(config, context, COUNTED);
+  const tooLateFate = tooLateFateOf(config.consumer.tooLate);
   const entryOf = config.contract.ledger ? entryMaker(config) : undefined;
   const memory = { ordinal: 0 };
   return {
@@ -43,14 +49,14 @@ export const account = defineDoFn<
       }
       memory.ordinal++;
       if (entryOf) {
-        context.emit.ledger(entryOf(outcome, fate, config.isDirect ? memory.ordinal : null));
+        context.emit.ledger(entryOf(outcome, fate, config.isInOrder ? memory.ordinal : null));
       }
     },
   };
 });
 
 /** Keeps a too-late event whole. */
-export const toDeadLetter = defineMap<
+export const toDeadLetter = defineFlatMap<
   ConsumerConfig,
   Verdict<KeyedEvent>,
   NewRow<typeof DEAD_LETTERS>
@@ -68,29 +74,11 @@ export const toDeadLetter = defineMap<
   };
 });
 
-/** The `measure_values` column: `{"amount":"12.5"}`. */
-export function valuesWriter(fields: readonly string[]) {
-  const openers = fields.map((name, index) => `${index ? ',' : '{'}${JSON.stringify(name)}:`);
-  const quoting = openers.map((opener) => `${opener}"`);
-  return (values: KeyedEvent['values']): string | null => {
-    let text = '';
-    for (let index = 0; index < openers.length; index++) {
-      const value = values[index] ?? null;
-      text +=
-        value === null ? `${openers[index]}null` : `${quoting[index]}${formatDecimal(value)}"`;
-    }
-    return text === '' ? null : `${text}}`;
-  };
-}
-
 function entryMaker(config: ConsumerConfig) {
   const { consumer, lineage_id, run_id } = originOf(config);
-  const { events } = config.contract;
-  const names = fieldsOf(config.contract);
-  const [sequenceAt, parentAt] = [events.sequence, events.parent].map((name) =>
-    name === undefined ? -1 : names.indexOf(name),
-  ) as [number, number];
-  const writeValues = valuesWriter(measuredFields(config.consumer));
+  const projection = new Projection(config.contract);
+  const { at } = projection;
+  const writeValues = valuesWriter(measuresOf(config.consumer));
   return (outcome: Outcome, fate: Fate, ordinal: number | null): LedgerEntry => {
     const verdict = 'event' in outcome ? outcome : undefined;
     const parsed = 'event' in outcome ? outcome.event.parsed : outcome.parsed;
@@ -105,15 +93,15 @@ function entryMaker(config: ConsumerConfig) {
       key: verdict ? verdict.event.key : null,
       event_time: parsed.timeMs,
       arrival_time: parsed.arrivalMs,
-      partition: events.partition === undefined ? null : parsed.partition,
-      sequence: sequenceAt < 0 ? null : parsed.fields[sequenceAt] || null,
-      parent: parentAt < 0 ? null : parsed.fields[parentAt] || null,
+      partition: projection.partitionOf(parsed),
+      sequence: projection.textAt(parsed, at.sequence),
+      parent: projection.textAt(parsed, at.parent),
       measure_values: verdict ? writeValues(verdict.event.values) : null,
       window_start: verdict ? verdict.window.startMs : null,
       window_end: verdict ? verdict.window.endMs : null,
       clock: Number.isFinite(outcome.clockMs) ? outcome.clockMs : null,
       watermark: verdict ? verdict.watermarkMs : null,
-      held_by: verdict && events.partition !== undefined ? verdict.heldBy : null,
+      held_by: verdict && at.partition >= 0 ? verdict.heldBy : null,
       fate,
       route: verdict ? verdict.route : null,
     };

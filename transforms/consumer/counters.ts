@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Consumer, Contract } from '../../contract/contract.js';
 import type { Counter, DoFnContext } from '../../runners/dofn.js';
-import type { ConsumerIdentity } from '../../store/identity.js';
+import type { ConsumerIdentity, RunIdentity } from '../../store/identity.js';
 import type { NewRow } from '../../store/relation.js';
 import { COUNTS, GAUGES, type HEALTH_SAMPLES } from '../../store/tables.js';
 
@@ -13,13 +13,13 @@ export interface ConsumerConfig<Kind extends Consumer = Consumer> extends Consum
   contract: Contract;
   consumer: Kind;
   runId: string;
-  /** How far timestamps and windows are moved forward, to delay a watermark we do not own. */
-  shiftMs: number;
-  /** Whether the runner is the direct one, which orders events and reports health itself. */
-  isDirect: boolean;
 }
 
 type Origin = Pick<ConsumerConfig, 'consumer' | 'lineageId' | 'runId'>;
+
+export function configOf(consumer: Consumer, { runId, consumers }: RunIdentity) {
+  return { ...consumers[consumer.name]!, consumer, runId };
+}
 
 export function originOf({ consumer, lineageId, runId }: Origin) {
   return { consumer: consumer.name, lineage_id: lineageId, run_id: runId };
@@ -35,10 +35,10 @@ export function emptyHealthRow(config: Origin, reporter: string): HealthRow {
 }
 
 /**
- * A step's Beam counters. Off the direct runner, each bundle's counts are also an output, which
+ * A step's Beam counters. Each bundle's counts are also an output, which
  * the runner commits with the bundle's other outputs: so they stay exact when a bundle is retried.
  */
-export function tallyOf<Name extends CountName>(
+export function countersOf<Name extends CountName>(
   config: ConsumerConfig,
   context: DoFnContext<{ health: HealthRow }>,
   names: readonly Name[],
@@ -48,7 +48,7 @@ export function tallyOf<Name extends CountName>(
     counters: Object.fromEntries(entries) as Record<Name, Counter>,
     finishBundle: (): void => {
       const counts = entries.filter(([, { value }]) => value > 0);
-      if (config.isDirect || counts.length === 0) return;
+      if (counts.length === 0) return;
       const row = emptyHealthRow(config, randomUUID());
       for (const [name, { value }] of counts) row[name] = value;
       context.emit.health(row);

@@ -1,5 +1,5 @@
-import { defineMap, type DoFnContext } from '../../runners/dofn.js';
-import type { SinkSpec } from '../../sinks/write.js';
+import { hasExpired } from '../../model/time/expiry.js';
+import { defineFlatMap, type DoFnContext } from '../../runners/dofn.js';
 import type { Dataset } from '../../store/bigquery/dataset.js';
 import { isDraining, MARKER_CACHE_MS } from '../../store/drain-markers.js';
 import type { PaneRow } from '../../store/panes.js';
@@ -12,8 +12,8 @@ import type { AlertRow } from './absence.js';
 
 export interface DrainConfig {
   runId: string;
-  /** The marker is where the rows go. The direct runner's is its resource `store`. */
-  sink: SinkSpec;
+  /** Where the marker is written. Absent: in the direct runner's resource `store`. */
+  dataset?: Dataset;
 }
 
 const lookups = new Map<string, { startedAtMs: number; answer: Promise<boolean> }>();
@@ -29,24 +29,24 @@ function isMarked(config: DrainConfig, context: DoFnContext<object>): Promise<bo
   return answer;
 }
 
-async function storeOf({ sink }: DrainConfig, context: DoFnContext<object>): Promise<Store> {
-  if (sink.kind !== 'bigquery') return context.resource<Store>('store');
+async function storeOf({ dataset }: DrainConfig, context: DoFnContext<object>): Promise<Store> {
+  if (!dataset) return context.resource<Store>('store');
   const { BigQueryStore } = await import('../../store/bigquery/store.js');
-  return new BigQueryStore(sink.dataset as Dataset);
+  return new BigQueryStore(dataset);
 }
 
 /**
  * Turns `final` into `partial` where a drain closed the window. `dueAfterMs` is the delay plus the
  * lateness: a window that closes sooner after its end was drained, with or without a marker.
  */
-export const markPartial = defineMap<DrainConfig & { dueAfterMs: number }, PaneRow, PaneRow>(
+export const markPartial = defineFlatMap<DrainConfig & { dueAfterMs: number }, PaneRow, PaneRow>(
   'MarkPartial',
   (config, context) => {
     const emit = context.emit.main;
     const closed: PaneRow[] = [];
     return {
       process(row) {
-        const isEarly = (row.emitted_at ?? Infinity) < row.window_end + config.dueAfterMs;
+        const isEarly = !hasExpired(row.emitted_at ?? Infinity, row.window_end, config.dueAfterMs);
         if (row.status !== 'final') emit(row);
         else if (isEarly) emit({ ...row, status: 'partial' });
         else closed.push(row);
@@ -62,7 +62,7 @@ export const markPartial = defineMap<DrainConfig & { dueAfterMs: number }, PaneR
 );
 
 /** Raises no alert once a drain is marked. Alerts from before it can still be resolved. */
-export const muteAlerts = defineMap<DrainConfig, AlertRow, AlertRow>(
+export const muteAlerts = defineFlatMap<DrainConfig, AlertRow, AlertRow>(
   'MuteAlerts',
   (config, context) => {
     const waiting: AlertRow[] = [];

@@ -1,11 +1,12 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import type { Status, Timing } from '../../model/fates.js';
+import type { Status, Timing } from '../../model/labels.js';
+import { writeMeasure, type Summary } from '../../model/measures/combiner.js';
 import { jsonCoder } from '../../runners/coders.js';
 import { defineDoFn, type Pane } from '../../runners/dofn.js';
-import { Timing as PaneTiming, type KV } from '../../runners/sdk.js';
+import { Timing as PaneTiming } from '../../runners/sdk.js';
 import type { PaneRow } from '../../store/panes.js';
-import { writeMeasure, type Summary } from './combine.js';
-import { originOf, tallyOf, type ConsumerConfig, type HealthRow } from './counters.js';
+import type { WindowedSummary } from '../time-shift.js';
+import { countersOf, originOf, type ConsumerConfig, type HealthRow } from './counters.js';
 
 export interface PaneLabel {
   version: number;
@@ -30,28 +31,28 @@ function seemsEmpty({ mode, late }: WindowConsumer, summary: Summary): boolean {
 /** Turns each pane into a labelled, versioned row. */
 export const label = defineDoFn<
   ConsumerConfig<WindowConsumer>,
-  KV<string, Summary>,
+  WindowedSummary,
   { rows: PaneRow; health: HealthRow }
 >('Label', { rows: jsonCoder(), health: jsonCoder() }, (config, context) => {
-  const { consumer, shiftMs, measuresAddedAtMs = {} } = config;
+  const { consumer, measuresAddedAtMs = {} } = config;
   const { lineage_id, run_id } = originOf(config);
-  const { counters, finishBundle } = tallyOf(config, context, ['first_answers', 'revisions']);
+  const { counters, finishBundle } = countersOf(config, context, ['first_answers', 'revisions']);
   const addedAtMs = new Map(Object.entries(measuresAddedAtMs));
   return {
     finishBundle,
-    process({ key, value: summary }) {
+    process({ key, value: summary, window }) {
       const pane = context.pane();
       // When one watermark both ends and expires a window, Flink closes it again with no state.
       if (pane.isFirst && summary.events === 0) return;
       const isEmpty = pane.isEmpty ?? (!pane.isFirst && seemsEmpty(consumer, summary));
       const { version, timing, status } = labelOf(pane, isEmpty);
-      const { startMs, endMs } = context.window();
+
       const clockMs = context.clockMs();
       const row: PaneRow = {
         consumer: consumer.name,
         key,
-        window_start: startMs - shiftMs,
-        window_end: endMs - shiftMs,
+        window_start: window.startMs,
+        window_end: window.endMs,
         lineage_id,
         run_id,
         version,

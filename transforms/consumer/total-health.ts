@@ -1,17 +1,17 @@
 import { keyedCoder } from '../../runners/coders.js';
-import { defineMap } from '../../runners/dofn.js';
+import { defineFlatMap } from '../../runners/dofn.js';
 import { transform, type Transform } from '../../runners/graph.js';
 import { groupByKey, withName, type KV, type PCollection } from '../../runners/sdk.js';
 import { COUNTS } from '../../store/tables.js';
 import type { CountName, HealthRow } from './counters.js';
 
-const byRun = defineMap<null, HealthRow, KV<string, HealthRow>>(
+const byRun = defineFlatMap<null, HealthRow, KV<string, HealthRow>>(
   'ByRun',
   (_, { emit }) => ({ process: (row) => emit.main({ key: row.run_id, value: row }) }),
   keyedCoder(),
 );
 
-const addUp = defineMap<null, KV<string, Iterable<HealthRow>>, HealthRow>(
+const addUp = defineFlatMap<null, KV<string, Iterable<HealthRow>>, HealthRow>(
   'AddUp',
   (_, { emit }) => ({
     process({ key: runId, value: [first, ...others] }) {

@@ -11,14 +11,10 @@ export class PartitionSaver {
 
   save(partitions: Iterable<Partition>, writer: StateWriter): void {
     for (const partition of partitions) {
-      const text = JSON.stringify([
-        savedTime(partition.progressMs),
-        savedTime(partition.lastArrivalMs),
-        partition.isIdle,
-        partition.isReturning,
-        partition.tooLate,
-        partition.tooLateAfterIdle,
-      ] satisfies Saved);
+      const { isIdle, isReturning, tooLate, tooLateAfterIdle } = partition;
+      const times = [savedTime(partition.progressMs), savedTime(partition.lastArrivalMs)] as const;
+      const saved: Saved = [...times, isIdle, isReturning, tooLate, tooLateAfterIdle];
+      const text = JSON.stringify(saved);
       if (this.saved.get(partition.name) === text) continue;
       this.saved.set(partition.name, text);
       writer.put('partitions', partition.name, text);

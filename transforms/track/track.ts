@@ -1,8 +1,8 @@
-import type { WatermarkPolicy } from '../../contract/contract.js';
+import type { Timed, WatermarkPolicy } from '../../model/time/watermark-tracker.js';
 import { replaceOnDirectRunner } from '../../runners/direct/operator.js';
 import { encodeJson, protoOf, transform, type Transform } from '../../runners/graph.js';
 import type { PCollection } from '../../runners/sdk.js';
-import { TrackOperator, type Timed, type TrackConfig } from './operator.js';
+import { TrackOperator, type TrackConfig } from './operator.js';
 
 const TRACK_URN = 'latemark:transform:track_watermark:v1';
 
@@ -22,26 +22,17 @@ export interface TrackOptions extends Partial<WatermarkPolicy> {
 export function trackWatermark<T extends Timed>(
   options: TrackOptions = {},
 ): Transform<PCollection<T>, PCollection<T>> {
-  return trackFor(undefined, options);
+  const { basis = 'event', delayMs = 0, idleAfterMs, whenAllIdle = 'hold' } = options;
+  return track({
+    policy: { basis, delayMs, idleAfterMs, whenAllIdle, partitions: options.partitions ?? [] },
+    isScripted: options.isScripted ?? false,
+    endsPastProgressMs: options.endsAtProgress ? (options.shiftMs ?? 0) : null,
+  });
 }
 
-export function trackFor<T extends Timed>(
-  consumer: string | undefined,
-  options: TrackOptions,
+export function track<T extends Timed>(
+  config: TrackConfig,
 ): Transform<PCollection<T>, PCollection<T>> {
-  const config: TrackConfig = {
-    consumer,
-    policy: {
-      basis: options.basis ?? 'event',
-      delayMs: options.delayMs ?? 0,
-      idleAfterMs: options.idleAfterMs,
-      whenAllIdle: options.whenAllIdle ?? 'hold',
-      partitions: options.partitions ?? [],
-    },
-    isScripted: options.isScripted ?? false,
-    endsAtProgress: options.endsAtProgress ?? false,
-    shiftMs: options.shiftMs ?? 0,
-  };
   return transform('Track', (input, pipeline, self) => {
     self.spec = { urn: TRACK_URN, payload: encodeJson(config) };
     return pipeline.createPCollectionInternal<T>(protoOf(input).coderId);

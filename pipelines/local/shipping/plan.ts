@@ -1,4 +1,4 @@
-import { isWindowed, type Contract } from '../../../contract/contract.js';
+import { hasResults, type Contract } from '../../../contract/contract.js';
 import { UsageError } from '../../../contract/errors.js';
 import type { BigQueryStore } from '../../../store/bigquery/store.js';
 import { readCatalog, type Catalog } from '../../../store/catalog.js';
@@ -11,13 +11,13 @@ import type { Owners } from '../../../store/sqlite/outbox.js';
 import type { LocalStore } from '../../../store/sqlite/store.js';
 import { HEALTH_SAMPLES, LINEAGES, REPAIRS, RUNS } from '../../../store/tables.js';
 import { CURRENT_LINEAGES } from '../../../store/views.js';
+import type { Fresh } from '../../lineage.js';
 import { refuseIfAhead } from './ahead.js';
 
 export interface ShippedRun {
   contract: Contract;
   identity: RunIdentity;
-  /** `true`, or the consumers that start a new lineage. */
-  fresh: boolean | readonly string[];
+  fresh: Fresh;
 }
 
 /** What a local run sends to a dataset. */
@@ -45,11 +45,8 @@ export async function planShipment(
   refuseForeignRows(remote.label, there, ownLineages, run);
 
   const here = await readCatalog(local);
-  await refuseIfAhead(
-    identity.runId,
-    { store: local, catalog: here },
-    { store: remote, catalog: there },
-  );
+  const own = { store: local, catalog: here };
+  await refuseIfAhead(identity.runId, own, { store: remote, catalog: there });
   const current = new Map(there.consumers.map((stored) => [stored.consumer.name, stored]));
   // A consumer that the contract has dropped may still have rows waiting.
   const dropped = here.consumers.filter(
@@ -58,7 +55,7 @@ export async function planShipment(
   );
   const consumers = [...contract.consumers, ...dropped.map(({ consumer }) => consumer)];
   const schema = schemaOf({ ...contract, consumers });
-  const panes = consumers.filter(isWindowed).map((consumer) => panesTable(consumer).name);
+  const panes = consumers.filter(hasResults).map((consumer) => panesTable(consumer).name);
   const lineages = [...Object.values(identity.consumers), ...dropped].map(
     ({ lineageId }) => lineageId,
   );

@@ -5,7 +5,7 @@ import type { Dataset } from '../../../store/bigquery/dataset.js';
 import { REFUSED_ROWS, type Refusal } from '../../../store/bigquery/refused.js';
 import { SHIPMENTS } from '../../../store/bigquery/shipments.js';
 import { BigQueryStore } from '../../../store/bigquery/store.js';
-import { Outbox, type Marks } from '../../../store/sqlite/outbox.js';
+import { Outbox, type TableEnds } from '../../../store/sqlite/outbox.js';
 import type { LocalStore } from '../../../store/sqlite/store.js';
 import { LINEAGES, REPAIRS, RUNS } from '../../../store/tables.js';
 import { lastCheckpointsIn, type Checkpoint } from '../checkpointer.js';
@@ -37,9 +37,9 @@ export class BigQueryShipper implements RunObserver {
   private readonly remote: BigQueryStore;
   private shipment!: Shipment;
   private outbox!: Outbox;
-  private marks: Marks = new Map();
+  private tableEnds: TableEnds = new Map();
   private runId!: string;
-  /** The one that `marks` end at. */
+  /** The one that `tableEnds` end at. */
   private checkpoint: Checkpoint | undefined;
   private isSending = false;
   private failure?: unknown;
@@ -94,9 +94,9 @@ export class BigQueryShipper implements RunObserver {
     this.halt.abort();
   }
 
-  /** The run calls this between its transactions, the only time to read marks and save cursors. */
+  /** The run calls this between its transactions, the only time to read tableEnds and save cursors. */
   private async sendUntil(isDone: () => boolean): Promise<void> {
-    this.marks = this.outbox.marks();
+    this.tableEnds = this.outbox.tableEnds();
     if (!this.isSending && !this.failure) void this.send();
     for (;;) {
       this.outbox.save();
@@ -109,8 +109,8 @@ export class BigQueryShipper implements RunObserver {
   private async send(): Promise<void> {
     this.isSending = true;
     try {
-      for (let sent: Marks | undefined; sent !== this.marks;) {
-        sent = this.marks;
+      for (let sent: TableEnds | undefined; sent !== this.tableEnds;) {
+        sent = this.tableEnds;
         await this.sendUpTo(sent, this.checkpoint);
       }
     } catch (error) {
@@ -120,10 +120,10 @@ export class BigQueryShipper implements RunObserver {
     this.events.emit('change');
   }
 
-  private async sendUpTo(marks: Marks, checkpoint: Checkpoint | undefined): Promise<void> {
+  private async sendUpTo(tableEnds: TableEnds, checkpoint: Checkpoint | undefined): Promise<void> {
     const { remote, runId: run_id, options } = this;
     for (const table of this.outbox.tables) {
-      for (let page; (page = this.outbox.nextPage(table, marks));) {
+      for (let page; (page = this.outbox.nextPage(table, tableEnds));) {
         // First, so that a store which is restored to before these rows can tell.
         if (checkpoint && table !== RUNS && table !== LINEAGES) {
           const row = { run_id, attempt: checkpoint.attempt, checkpoint: checkpoint.number };
@@ -141,7 +141,7 @@ export class BigQueryShipper implements RunObserver {
   }
 
   private waitingRows(): number {
-    return this.outbox.waitingRows(this.marks);
+    return this.outbox.waitingRows(this.tableEnds);
   }
 
   private noteRefusals(refusals: Refusal[]): void {

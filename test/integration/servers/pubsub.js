@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { v1 } from '@google-cloud/pubsub';
-import { connect } from '../../../dist/sources/pubsub/connection.js';
+import { connectPubSub } from '../../../dist/sources/pubsub/index.js';
 import '../../support/cli.js';
 import { until } from '../../support/kill.js';
 import { freePort } from './free-port.js';
@@ -26,7 +26,7 @@ export async function startPubSub() {
 
   const env = { PUBSUB_EMULATOR_HOST: `127.0.0.1:${port}`, PUBSUB_PROJECT_ID: PROJECT };
   Object.assign(process.env, env);
-  const { clientOptions } = await connect('topic', { name: 'any' });
+  const { clientOptions } = await connectPubSub('topic', { name: 'any' });
   const publisher = new v1.PublisherClient(clientOptions);
   const subscriber = new v1.SubscriberClient(clientOptions);
   let channels = 0;

@@ -1,9 +1,6 @@
-import { UsageError } from '../../../dist/contract/errors.js';
-import { runLocally } from '../../../dist/pipelines/local/run.js';
-import { repair } from '../../../dist/tools/repair/repair.js';
-import { LocalStore } from '../../../dist/store/sqlite/store.js';
-import { FileSource } from '../../../dist/sources/files/file-source.js';
-import { readOnce } from '../../../dist/sources/files/read-once.js';
+import { FileSource, LocalStore, runLocally, UsageError } from '../../../dist/index.js';
+import { readOnce } from '../../../dist/sources/index.js';
+import { repair } from '../../../dist/tools/index.js';
 import { contractOf } from '../run.js';
 import { WINDOW_MS } from './logs.js';
 

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { showRows } from '../../../dist/tools/show/show.js';
+import { showRows } from '../../../dist/index.js';
 import { audited } from '../reports.js';
 import { assertSumHolds } from '../stored.js';
 import { Logs } from './logs.js';

@@ -1,0 +1,1 @@
+export { repairSummaryLines } from './repair/print.js';

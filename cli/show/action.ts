@@ -1,0 +1,31 @@
+import { RunError, UsageError } from '../../contract/errors.js';
+import { plural } from '../../model/text.js';
+import type { Store } from '../../store/store.js';
+import { checkHealth } from '../../tools/show/health-check.js';
+import { show } from '../../tools/show/show.js';
+import { hintAtKey } from '../common/key-hint.js';
+import { withStore } from '../common/open-store.js';
+import { printRows } from '../common/output.js';
+import { note } from '../common/terminal.js';
+import { rangeOf } from '../common/time-flags.js';
+import type { ShowArgs } from './options.js';
+
+export async function action(args: ShowArgs): Promise<void> {
+  if (args.check && args.what !== 'health') throw new UsageError('--check goes with show health.');
+  const filter = { consumer: args.consumer, key: args.key, after: args.after, ...rangeOf(args) };
+  await withStore(args, async (store) => {
+    await hintAtKey(store, args);
+    await printRows(await show(store, args.what, filter), args.format);
+    if (args.check) await requireHealth(store, args);
+  });
+}
+
+/** Throws with a line for each problem. */
+async function requireHealth(store: Store, args: ShowArgs): Promise<void> {
+  const { maxRejected, maxTooLate, over: overMs, stalledAfter: stalledAfterMs, consumer } = args;
+  const limits = { maxRejected, maxTooLate, overMs, stalledAfterMs };
+  const problems = await checkHealth(store, { ...limits, consumer });
+  if (problems.length === 0) return note('Healthy.');
+  const lines = problems.map((one) => `  ${one.consumer}: ${one.check}: ${one.message}`);
+  throw new RunError([`${plural(problems.length, 'health check')} failed.`, ...lines].join('\n'));
+}

@@ -1,0 +1,2 @@
+export { Cache } from './queries/cache.js';
+export { startDashboard } from './server.js';

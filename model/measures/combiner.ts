@@ -1,0 +1,76 @@
+import { formatDecimal, type Decimal } from '../decimal.js';
+import type { Accumulator } from './kind.js';
+import { MEASURE_KINDS, measuredFields, type Measure } from './measures.js';
+
+/** The running state of one key and window. Fields are named, so it outlives a new measure. */
+export interface Summary {
+  events: number;
+  fields: { field: string }[];
+}
+
+/** An event's `measuredFields`; null where one is empty. */
+export type MeasuredValues = readonly (Decimal | null)[];
+
+/** Every field has the members of every kind, so that all have one shape, which V8 reads fastest. */
+function emptyField(field: string): { field: string } {
+  const members = { field };
+  for (const kind of Object.values(MEASURE_KINDS))
+    Object.assign(members, kind.accumulator?.create());
+  return members;
+}
+
+/** A consumer's measures as one combiner. */
+export class Combiner {
+  readonly fields: string[];
+  /** Each accumulator that a measure needs, once for each field, with that field's index. */
+  private readonly parts: { at: number; accumulator: Accumulator<object> }[] = [];
+
+  constructor(measures: readonly Measure[]) {
+    this.fields = measuredFields(measures);
+    this.fields.forEach((name, at) => {
+      const own = measures.filter(({ field }) => field === name);
+      const needed = new Set(own.flatMap(({ kind }) => MEASURE_KINDS[kind].accumulator ?? []));
+      for (const accumulator of needed) this.parts.push({ at, accumulator });
+    });
+  }
+
+  create(): Summary {
+    return { events: 0, fields: this.fields.map(emptyField) };
+  }
+
+  add(summary: Summary, values: MeasuredValues): Summary {
+    summary.events++;
+    for (let index = 0; index < this.parts.length; index++) {
+      const { at, accumulator } = this.parts[index]!;
+      const value = values[at] ?? null;
+      if (value !== null) accumulator.add(summary.fields[at]!, value);
+    }
+    return summary;
+  }
+
+  /** Also brings a summary that was saved under other measures into the shape that `add` takes. */
+  merge(summaries: Iterable<Summary>): Summary {
+    const merged = this.create();
+    for (const { events, fields } of summaries) {
+      merged.events += events;
+      for (const { at, accumulator } of this.parts) {
+        const from = fields.find(({ field }) => field === this.fields[at]);
+        accumulator.merge(merged.fields[at]!, { ...accumulator.create(), ...from });
+      }
+    }
+    return merged;
+  }
+}
+
+/** Writes a measure's columns: a NUMERIC as its exact text, and an INT64 as a number. */
+export function writeMeasure(row: Record<string, unknown>, measure: Measure, summary: Summary) {
+  const kind = MEASURE_KINDS[measure.kind];
+  const members = summary.fields.find(({ field }) => field === measure.field);
+  const values = kind.write(members ?? {}, summary.events);
+  let at = 0;
+  for (const suffix in kind.columns) {
+    const value = values[at++] ?? null;
+    const isText = value !== null && kind.columns[suffix] === 'NUMERIC';
+    row[suffix ? measure.name + suffix : measure.name] = isText ? formatDecimal(value) : value;
+  }
+}

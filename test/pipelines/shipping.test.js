@@ -1,0 +1,117 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { LocalStore, runLocally } from '../../dist/index.js';
+import { BigQueryShipper } from '../../dist/pipelines/index.js';
+import { applyRetention, parseDataset } from '../../dist/store/index.js';
+import { scriptedSource } from '../../dist/tools/index.js';
+import { failure, serveJson } from '../support/bigquery.js';
+import { until } from '../support/kill.js';
+import { batchOf, contractOf } from '../support/run.js';
+
+const contract = contractOf({
+  events: { time: 't', timeFormat: 'seconds' },
+  retention: { ledger: '1d', payloads: '1d' },
+  consumers: { c: { window: '10s' } },
+});
+/** Ten batches of ten events, in order but for one that is too late. */
+const BATCHES = Array.from({ length: 10 }, (_, batch) =>
+  batchOf(
+    Array.from({ length: 10 }, (_, at) => ({ t: batch === 1 && at === 9 ? 0 : batch * 10 + at })),
+    batch * 10 + 1,
+  ),
+);
+
+/** Runs into an empty dataset. `answerInsert` may fail an insert; otherwise its rows are `taken`. */
+async function ship(t, answerInsert, options = {}) {
+  const taken = [];
+  const server = await serveJson(({ method, url, table, body }) => {
+    if (method === 'GET' && url.includes('/tables/')) return failure(404, 'notFound');
+    if (!table) return { body: { jobComplete: true } };
+    const reply = answerInsert(table);
+    if (!reply) taken.push(...body.rows.map(({ json }) => ({ table, ...json })));
+    return reply;
+  });
+  const store = new LocalStore(':memory:', 'create');
+  const run = { store, read: 0, warnings: [], taken, requests: server.requests };
+  const dataset = parseDataset('p.d', server.endpoint);
+  const warn = (message) => run.warnings.push(message);
+  const shipper = new BigQueryShipper({ store, dataset, warn, ...options });
+  t.after(() => (shipper.close(), server.close()));
+  function* counted() {
+    for (const batch of BATCHES) yield (run.read++, batch);
+  }
+  const source = { ...scriptedSource(counted()), checkpointEveryMs: 0 };
+  run.ended = runLocally({ contract, store, source, stop: options.stop, observers: [shipper] });
+  return run;
+}
+
+const insertsIn = ({ requests }) => requests.filter(({ table }) => table).length;
+const takenBy = ({ taken }, name) => taken.filter(({ table }) => table === name);
+const countIn = ({ store }, from) =>
+  store.database.prepare(`SELECT COUNT(*) FROM ${from}`).pluck().get();
+
+test('an outage slows the source, retention spares what waits, and then all of it arrives', async (t) => {
+  let isDown = true;
+  const run = await ship(t, () => isDown && failure(503, 'backendError'), { maxWaitingRows: 30 });
+  await until('a retry', () => insertsIn(run) >= 2);
+  assert.equal(run.read, 3);
+  assert.match(run.warnings.join(), /BigQuery is not taking rows/);
+
+  const keptAfterAYear = () => {
+    applyRetention(run.store.writer, contract, Date.now() + 365 * 86_400_000);
+    run.store.writer.commit();
+    return [countIn(run, 'ledger_blocks'), countIn(run, 'dead_letters WHERE payload NOT NULL')];
+  };
+  assert.deepEqual(keptAfterAYear(), [3, 1]);
+
+  isDown = false;
+  await run.ended;
+  assert.deepEqual(
+    takenBy(run, 'ledger').map(({ ordinal }) => ordinal),
+    Array.from({ length: 100 }, (_, index) => index + 1),
+  );
+  assert.equal(takenBy(run, 'dead_letters')[0].payload, '{"t":0}');
+  assert.deepEqual(keptAfterAYear(), [0, 0]);
+});
+
+test('a total arrives after the run, the lineage and the entries that explain it', async (t) => {
+  const run = await ship(t, () => undefined, { maxWaitingRows: 15 });
+  await run.ended;
+  assert.deepEqual(
+    run.taken.slice(0, 2).map(({ table }) => table),
+    ['runs', 'lineages'],
+  );
+  const panes = takenBy(run, 'panes_c');
+  assert.equal(panes.length, 10);
+  for (const pane of panes) {
+    const entries = run.taken
+      .slice(0, run.taken.indexOf(pane))
+      .filter((row) => row.fate === 'counted' && row.window_start === pane.window_start);
+    assert.equal(entries.length, pane.count);
+  }
+});
+
+test('a stop during an outage says how many rows wait', async (t) => {
+  const stopping = new AbortController();
+  const options = { maxWaitingRows: 30, stop: stopping.signal, graceMs: 0 };
+  const run = await ship(t, () => failure(503, 'backendError'), options);
+  await until('an insert', () => insertsIn(run) > 0);
+  stopping.abort();
+  await assert.rejects(run.ended, /Stopped before p\.d had every row\.\n.*keeps the \d+ rows not/);
+  assert.equal(countIn(run, "health_samples WHERE state = 'stopped'"), 1);
+});
+
+test('a lost permission stops the run, and names the fix', async (t) => {
+  const run = await ship(t, (table) => table === 'ledger' && failure(403, 'accessDenied'));
+  await assert.rejects(run.ended, /roles\/bigquery\.dataEditor[^]*The same command sends them/);
+  assert.deepEqual(takenBy(run, 'panes_c'), []);
+});
+
+test('refused rows do not stop the run, but fail it at its end', async (t) => {
+  const errors = [{ reason: 'invalid', message: 'too old' }];
+  const refusal = { body: { insertErrors: [{ index: 0, errors }] } };
+  const run = await ship(t, (table) => table === 'dead_letters' && refusal);
+  await assert.rejects(run.ended, /refused 1 row \(too old\).*p\.d\.refused_rows/);
+  assert.equal(takenBy(run, 'panes_c').length, 10);
+  assert.equal(takenBy(run, 'refused_rows')[0].table_name, 'dead_letters');
+});

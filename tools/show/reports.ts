@@ -1,0 +1,7 @@
+/** What `latemark show` prints. */
+export const REPORTS = [
+  ...(['results', 'panes', 'late', 'rejected', 'alerts', 'alert-versions'] as const),
+  ...(['corrections', 'ledger', 'partitions', 'health'] as const),
+];
+
+export type Showable = (typeof REPORTS)[number];
