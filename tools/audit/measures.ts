@@ -4,35 +4,39 @@ import type { Measure } from '../../model/measures/measures.js';
 /** Every figure is in billionths. */
 export const UNIT = 1_000_000_000n;
 
-/** The values of one field that were not empty. */
-export interface FieldValues {
-  count: number;
-  sum: bigint;
-  min: bigint;
-  max: bigint;
-}
+type Fold = (sofar: bigint | undefined, value: bigint) => bigint;
 
 interface Column {
-  of(values: FieldValues | undefined, events: number): bigint | null;
+  /** Takes each of the field's values that is not empty. */
+  fold?: Fold;
+  /** The figure, given what was folded. Default: that itself, or null if there was no value. */
+  of?: (folded: bigint | undefined, count: { values: number; events: number }) => bigint | null;
   /** Of two runs' figures. Absent where they cannot be merged. */
   merge?: (a: bigint, b: bigint) => bigint;
 }
 
-const plus = (a: bigint, b: bigint) => a + b;
-const TOTAL: Column = { of: (values) => values?.sum ?? null, merge: plus };
+const plus: Fold = (sofar = 0n, value) => sofar + value;
+const least: Fold = (sofar, value) => (sofar === undefined || value < sofar ? value : sofar);
+const most: Fold = (sofar, value) => (sofar === undefined || value > sofar ? value : sofar);
 
 /** For each kind of measure, its columns by their suffix. */
 const AUDITED: Record<Measure['kind'], Record<string, Column>> = {
-  count: { '': { of: (_, events) => BigInt(events) * UNIT, merge: plus } },
-  sum: { '': TOTAL },
-  min: { '': { of: (values) => values?.min ?? null, merge: (a, b) => (a < b ? a : b) } },
-  max: { '': { of: (values) => values?.max ?? null, merge: (a, b) => (a > b ? a : b) } },
+  count: { '': { of: (_, { events }) => BigInt(events) * UNIT, merge: plus } },
+  sum: { '': { fold: plus, merge: plus } },
+  min: { '': { fold: least, merge: least } },
+  max: { '': { fold: most, merge: most } },
   mean: {
-    '': { of: (values) => (values ? roundedQuotient(values.sum, BigInt(values.count)) : null) },
-    _sum: TOTAL,
-    _count: { of: (values) => BigInt(values?.count ?? 0) * UNIT, merge: plus },
+    '': {
+      fold: plus,
+      of: (sum = 0n, { values }) => (values ? roundedQuotient(sum, values) : null),
+    },
+    _sum: { fold: plus, merge: plus },
+    _count: { of: (_, { values }) => BigInt(values) * UNIT, merge: plus },
   },
 };
+
+const COLUMNS = Object.values(AUDITED).flatMap((columns) => Object.values(columns));
+export const FOLDS = [...new Set(COLUMNS.flatMap(({ fold }) => fold ?? []))];
 
 /** `events_counted`, and the columns of these measures. */
 export function auditedColumns(measures: readonly Measure[]) {
@@ -42,7 +46,7 @@ export function auditedColumns(measures: readonly Measure[]) {
   );
 }
 
-function roundedQuotient(sum: bigint, count: bigint): bigint {
-  const tenths = (sum * 10n) / count;
+function roundedQuotient(sum: bigint, count: number): bigint {
+  const tenths = (sum * 10n) / BigInt(count);
   return (tenths + (sum < 0n ? -5n : 5n)) / 10n;
 }

@@ -1,6 +1,6 @@
 import type { Measure } from '../../model/measures/measures.js';
 import type { Row } from '../../store/relation.js';
-import { auditedColumns, UNIT, type FieldValues } from './measures.js';
+import { auditedColumns, FOLDS, UNIT } from './measures.js';
 
 const REMEMBERED_VALUES = 20_000;
 
@@ -39,37 +39,35 @@ function valuesOf(text: string): Values {
 /** What a batch job would compute from some events. */
 export class Totals {
   events = 0;
-  private fields: (FieldValues & { name: string })[] = [];
+  private fields: { name: string; count: number; folded: bigint[] }[] = [];
 
   /** Takes one event's `measure_values`. */
   add(measureValues: string | null): void {
     this.events++;
     if (measureValues === null) return;
     for (const [name, value] of valuesOf(measureValues)) {
-      const field = this.fields.find((known) => known.name === name);
-      if (!field) {
-        this.fields.push({ name, count: 1, sum: value, min: value, max: value });
-        continue;
-      }
+      let field = this.fields.find((known) => known.name === name);
+      if (!field) this.fields.push((field = { name, count: 0, folded: [] }));
       field.count++;
-      field.sum += value;
-      if (value < field.min) field.min = value;
-      if (value > field.max) field.max = value;
+      const { folded } = field;
+      for (let at = 0; at < FOLDS.length; at++) folded[at] = FOLDS[at]!(folded[at], value);
     }
   }
 
   copy(): Totals {
     const copy = new Totals();
     copy.events = this.events;
-    copy.fields = this.fields.map((field) => ({ ...field }));
+    copy.fields = this.fields.map((field) => ({ ...field, folded: [...field.folded] }));
     return copy;
   }
 
   figures(measures: readonly Measure[]): Figures {
     const figures: Figures = new Map();
     for (const { name, field, rule } of auditedColumns(measures)) {
-      const values = this.fields.find((known) => known.name === field);
-      figures.set(name, rule.of(values, this.events));
+      const own = this.fields.find((known) => known.name === field);
+      const folded = rule.fold && own?.folded[FOLDS.indexOf(rule.fold)];
+      const count = { values: own?.count ?? 0, events: this.events };
+      figures.set(name, rule.of ? rule.of(folded, count) : (folded ?? null));
     }
     return figures;
   }
