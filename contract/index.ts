@@ -1,3 +1,3 @@
-export { changesText, refusedChanges } from './changes.js';
+export { changesText, OCCASIONS, refusedChanges } from './changes.js';
 export { fieldsOf } from './contract.js';
 export { contractJsonSchema } from './schema.js';

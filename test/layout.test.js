@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path/posix';
 import { test } from 'node:test';
 import { ESLint } from 'eslint';
@@ -54,4 +54,15 @@ test('ESLint refuses an import that breaks the layout', async () => {
       assert.match(messages[0]?.message ?? '', message, `${filePath}: ${code}`);
     }
   }
+});
+
+test('each source file that the guides name exists', () => {
+  const guides = ['CONTRIBUTING.md', 'docs/architecture.md'];
+  const text = guides.map((name) => readFileSync(join(ROOT, name), 'utf8')).join('');
+  const named = [...text.matchAll(/`([a-z]+\/[a-z0-9/.-]*)`/g)].map(([, path]) => path);
+  assert.ok(named.length > 50);
+  assert.deepEqual(
+    named.filter((path) => !existsSync(join(ROOT, path))),
+    [],
+  );
 });

@@ -1,0 +1,106 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { contractJsonSchema, OCCASIONS, refusedChanges } from '../../dist/contract/index.js';
+import { ROOT } from '../support/cli.js';
+import { contractOf } from '../support/run.js';
+
+const MEASURES = { n: 'count', total: 'sum(v)' };
+
+/** For each setting in the manual's table, and its qualifier: an edit, and any that comes before it. */
+const EDITS = {
+  retention: [{ retention: { ledger: '1d' } }],
+  idleAfter: [{ watermark: { idleAfter: '2m' } }],
+  whenAllIdle: [{ watermark: { whenAllIdle: 'advance' } }],
+  partitions: [{ watermark: { partitions: ['a'] } }],
+  basis: [{ watermark: { basis: 'arrival' } }],
+  delay: [{ watermark: { delay: '1s' } }],
+  sink: [{ sales: { sink: 'keyed' } }],
+  allowedLateness: [{ sales: { allowedLateness: '1m' } }],
+  earlyEvery: [{ sales: { earlyEvery: '1s' } }],
+  lateEvery: [{ sales: { lateEvery: '1s' } }],
+  tooLate: [{ sales: { tooLate: 'drop' } }],
+  window: [{ sales: { window: '2h' } }],
+  timeZone: [{ sales: { timeZone: 'Asia/Tokyo' } }],
+  panes: [{ sales: { panes: 'discarding' } }],
+  absence: [{ others: { silent: { absence: '2m' } } }],
+  'ledger turned on': [{}, { ledger: false }],
+  'ledger turned off': [{ ledger: false }],
+  'consumers: one added': [{}, { others: {} }],
+  'consumers: one removed': [{ others: {} }],
+  'measures: one added': [{ sales: { measures: { ...MEASURES, top: 'max(v)' } } }],
+  'measures: another order': [{ sales: { measures: { total: 'sum(v)', n: 'count' } } }],
+  'measures: another field': [{ sales: { measures: { n: 'count', total: 'sum(w)' } } }],
+  'measures: one removed, or of another kind': [
+    { sales: { measures: { n: 'count', total: 'max(v)' } } },
+  ],
+  'key: other fields or values': [{ sales: { key: 'till' } }],
+  'key: more or fewer fields': [{ sales: { key: ['store', 'till'] } }],
+  'where: other fields or values': [{ sales: { where: { type: 'refund' } } }],
+  'where: more or fewer fields': [{ sales: { where: {} } }],
+  'events.id: other fields or values': [{ events: { id: 'uuid' } }],
+  'events.id: more or fewer fields': [{ events: { id: ['id', 'till'] } }],
+  'events.maxFutureSkew': [{ events: { maxFutureSkew: '2h' } }],
+  'events.required': [{ events: { required: 'v' } }],
+  'events.redact': [{ events: { redact: 'email' } }],
+  'events.decimal': [{ events: { decimal: 'comma' } }],
+  'events.arrival': [{ events: { arrival: 'a' } }],
+  'events.sequence': [{ events: { sequence: 's' } }],
+  'events.parent': [{ events: { parent: 'after' } }],
+  'events.partition': [{ events: { partition: 'q' } }],
+  'events.time': [{ events: { time: 'u' } }],
+  'events.timeZone': [{ events: { timeZone: 'Asia/Tokyo' } }],
+  'events.timeFormat: reads the old times differently': [{ events: { timeFormat: 'MM/dd/yyyy' } }],
+  'events.timeFormat: reads them alike, or not at all': [{ events: { timeFormat: 'iso' } }],
+};
+
+function contractWith({
+  events,
+  watermark,
+  sales,
+  others = { silent: { absence: '1m' } },
+  ...rest
+} = {}) {
+  return contractOf({
+    events: { time: 't', timeFormat: 'dd/MM/yyyy', id: 'id', partition: 'p', ...events },
+    watermark: { idleAfter: '1m', ...watermark },
+    consumers: {
+      sales: { key: 'store', where: { type: 'sale' }, window: '1h', measures: MEASURES, ...sales },
+      ...others,
+    },
+    ...rest,
+  });
+}
+
+const rows = readFileSync(join(ROOT, 'docs/changes.md'), 'utf8')
+  .split('\n')
+  .filter((line) => line.startsWith('| `'))
+  .flatMap((line) => {
+    const [label, ...answers] = line
+      .split('|')
+      .slice(1, -1)
+      .map((cell) => cell.trim());
+    const qualifier = label.slice(label.lastIndexOf('`') + 1);
+    return [...label.matchAll(/`(.+?)`/g)].map(([, setting]) => ({ setting, qualifier, answers }));
+  });
+
+test('the manual says which changes each way of going on accepts', () => {
+  for (const { setting, qualifier, answers } of rows) {
+    const [edit, earlier] = EDITS[setting + qualifier];
+    const [before, after] = [contractWith(earlier), contractWith(edit)];
+    const accepts = (occasion) => refusedChanges(occasion, before, after, Date.now()).length === 0;
+    const found = OCCASIONS.map((occasion) => (accepts(occasion) ? 'yes' : 'no'));
+    assert.deepEqual(found, answers, setting + qualifier);
+  }
+});
+
+test("the manual's table has every key of a contract", () => {
+  const { events, watermark, consumers, ...others } = contractJsonSchema().properties;
+  const keys = [
+    ...Object.keys(events.properties).map((key) => `events.${key}`),
+    ...Object.keys({ ...watermark.properties, ...consumers.additionalProperties.properties }),
+    ...Object.keys({ ...others, consumers }).filter((key) => key !== '$schema'),
+  ];
+  assert.deepEqual(new Set(rows.map(({ setting }) => setting)), new Set(keys));
+});
