@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { DateTime } from 'luxon';
 import type { Measure } from '../model/measures/measures.js';
 import { isPattern, timeParser } from '../model/time/time-text.js';
-import { hasResults, measuresOf } from './contract.js';
+import { byKind, hasResults, measuresOf } from './contract.js';
 import type { Consumer, Contract, EventFields } from './contract.js';
 import type { WrittenConsumer, WrittenContract } from './schema.js';
 
@@ -134,7 +134,7 @@ function consumerSettings(consumer: Consumer) {
     where: consumer.where,
     allowedLateness: consumer.allowedLatenessMs,
     tooLate: consumer.tooLate,
-    absence: 'gapMs' in consumer ? consumer.gapMs : undefined,
+    absence: byKind(consumer, { window: () => undefined, absence: ({ gapMs }) => gapMs }),
     window: windowed?.window.sizeMs,
     timeZone: windowed?.window.timeZone,
     earlyEvery: windowed?.early,

@@ -5,6 +5,7 @@ import type { AdmissionRule } from '../model/time/admission.js';
 import { silenceAdmission } from '../model/time/silence.js';
 import type { WatermarkPolicy } from '../model/time/watermark-tracker.js';
 import type { WindowSpec } from '../model/time/windows.js';
+import { UsageError } from './errors.js';
 
 /** A validated contract with its defaults filled in. It is plain JSON, so it can be stored. */
 export interface Contract {
@@ -66,7 +67,7 @@ export type Consumer = WindowConsumer | AbsenceConsumer;
 
 type Cases<Result> = { [One in Consumer as One['kind']]: (consumer: One) => Result };
 
-/** The one way to tell consumers apart: a new kind does not compile until each caller has its case. */
+/** Tells consumers apart, so that a new kind does not compile until each caller has its case. */
 export function byKind<Result>(consumer: Consumer, cases: Cases<Result>): Result {
   return (cases[consumer.kind] as (consumer: Consumer) => Result)(consumer);
 }
@@ -74,6 +75,15 @@ export function byKind<Result>(consumer: Consumer, cases: Cases<Result>): Result
 /** Whether it publishes numbers, in tables and views of its own. */
 export function hasResults(consumer: Consumer): consumer is WindowConsumer {
   return byKind(consumer, { window: () => true, absence: () => false });
+}
+
+/** Refuses, in the caller's words for its kind, a consumer that has no results. */
+export function withResults(
+  consumer: Consumer,
+  refusals: Omit<Record<Consumer['kind'], string>, 'window'>,
+) {
+  if (hasResults(consumer)) return consumer;
+  throw new UsageError(refusals[consumer.kind]);
 }
 
 export function measuresOf(consumer: Consumer): Measure[] {

@@ -2,7 +2,7 @@ import { admissionRuleOf, byKind, finalAfterMs } from '../contract/contract.js';
 import type { AbsenceConsumer, Consumer, Contract, WindowConsumer } from '../contract/contract.js';
 import type { ParsedEvent } from '../formats/events/event.js';
 import type { KeyedEvent } from '../formats/events/projection.js';
-import { flattenInGlobalWindow, inGlobalWindows } from '../runners/flatten.js';
+import { flattenInGlobalWindow, windowIntoGlobal } from '../runners/flatten.js';
 import type { KV, PCollection } from '../runners/sdk.js';
 import { afterWatermark, never, triggerOf } from '../runners/triggers.js';
 import { intoWindows } from '../runners/windows.js';
@@ -120,7 +120,7 @@ function applyWindows(
     .apply(label(config));
   const drain = drainOf(profile, config.runId);
   const guard = drain && markPartial({ ...drain, dueAfterMs: finalAfterMs(consumer) });
-  const guarded = guard ? inGlobalWindows('UnwindowRows', rows).apply(guard) : rows;
+  const guarded = guard ? windowIntoGlobal('UnwindowRows', rows).apply(guard) : rows;
   write('WriteRows', panesTable(consumer), guarded);
   return [health];
 }

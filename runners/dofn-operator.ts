@@ -1,7 +1,7 @@
 import { DOFN_URN, instantiate, type DoFn } from './dofn.js';
 import { Operator, registerOperator, type OperatorParts } from './operator.js';
 import type { WindowedValue } from './sdk.js';
-import { inGlobalWindow, StepContext, type Link } from './step-context.js';
+import { asGlobalValue, StepContext, type Link } from './step-context.js';
 
 /** An operator that takes one value at a time, and emits as a DoFn does. */
 export abstract class EmittingOperator extends Operator {
@@ -38,7 +38,7 @@ export class DoFnOperator extends EmittingOperator {
   };
 
   override async finishBundle(): Promise<void> {
-    this.context.current = inGlobalWindow(undefined, this.context.current.timestamp);
+    this.context.current = asGlobalValue(undefined, this.context.current.timestamp);
     await this.doFn.finishBundle?.();
     await super.finishBundle();
   }

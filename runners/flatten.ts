@@ -2,7 +2,7 @@ import { protoOf, transform } from './graph.js';
 import { flatten, globalWindows, P, windowInto, withName, type PCollection } from './sdk.js';
 
 /** Moves a collection to the global window, where no runner can drop its elements as late. */
-export function inGlobalWindows<T>(stepName: string, collection: PCollection<T>): PCollection<T> {
+export function windowIntoGlobal<T>(stepName: string, collection: PCollection<T>): PCollection<T> {
   const { windowingStrategies } = collection.pipeline.getProto().components!;
   const { windowFn } = windowingStrategies[protoOf(collection).windowingStrategyId]!;
   if (windowFn?.urn === 'beam:window_fn:global_windows:v1') return collection;
@@ -15,7 +15,9 @@ export function flattenInGlobalWindow<T>(
   collections: PCollection<T>[],
 ): PCollection<T> {
   const merge = transform(stepName, (inputs: PCollection<T>[]) =>
-    P(inputs.map((input, index) => inGlobalWindows(`Unwindow${index}`, input))).apply(flatten<T>()),
+    P(inputs.map((input, index) => windowIntoGlobal(`Unwindow${index}`, input))).apply(
+      flatten<T>(),
+    ),
   );
   return P(collections).apply(merge);
 }

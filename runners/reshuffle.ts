@@ -1,10 +1,10 @@
 import { keyedCoder } from './coders.js';
 import { defineFlatMap } from './dofn.js';
-import { inGlobalWindows } from './flatten.js';
+import { windowIntoGlobal } from './flatten.js';
 import { protoOf, transform, type Transform } from './graph.js';
 import { groupByKey, withName, type KV, type PCollection } from './sdk.js';
 import { afterCount, repeatedly } from './triggers.js';
-import { intoGlobalWindow } from './windows.js';
+import { triggerGlobally } from './windows.js';
 
 export const RESHUFFLE_URN = 'beam:transform:reshuffle:v1';
 const SHARDS = 64;
@@ -40,13 +40,13 @@ export function reshuffled<T>(stepName: string, collection: PCollection<T>): PCo
       const atOnce = { trigger: repeatedly(afterCount(1)), emptyPanes: false };
       const output = input
         .apply(spread(null))
-        .apply(intoGlobalWindow<KV<string, unknown>>({ ...atOnce, mode: 'discarding' }))
+        .apply(triggerGlobally<KV<string, unknown>>({ ...atOnce, mode: 'discarding' }))
         .apply(withName('Group', groupByKey<string, unknown>()))
         .apply(ungroup(null));
       protoOf(output).windowingStrategyId = protoOf(input).windowingStrategyId;
       return output;
     },
   );
-  const input = inGlobalWindows(`${stepName}Unwindow`, collection) as PCollection<unknown>;
+  const input = windowIntoGlobal(`${stepName}Unwindow`, collection) as PCollection<unknown>;
   return input.apply(reshuffle);
 }

@@ -18,7 +18,7 @@ export function intervalWindow(startMs: number, endMs: number): IntervalWindow {
   return new IntervalWindow(Long.fromNumber(startMs), Long.fromNumber(endMs));
 }
 
-export function inGlobalWindow<T>(value: T, timestamp = MIN_TIMESTAMP): WindowedValue<T> {
+export function asGlobalValue<T>(value: T, timestamp = MIN_TIMESTAMP): WindowedValue<T> {
   return { value, windows: GLOBAL_WINDOWS, pane: NO_PANE, timestamp };
 }
 
@@ -49,7 +49,7 @@ export class StepContext implements DoFnContext<Record<string, unknown>> {
   readonly emit: Record<string, Emit<unknown>> = {};
   readonly counters = new Map<string, Counter>();
   /** Outputs take their window, pane and timestamp from it. */
-  current: WindowedValue<unknown> = inGlobalWindow(undefined);
+  current: WindowedValue<unknown> = asGlobalValue(undefined);
   private readonly host: Host | undefined;
   private readonly clock: { readonly clockMs: number } | undefined;
   private readonly unfinished: Promise<void>[] = [];

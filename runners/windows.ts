@@ -99,7 +99,7 @@ export function intoWindows<T>(
   return windowing(stepName, windowFn, triggering);
 }
 
-export function intoGlobalWindow<T>(
+export function triggerGlobally<T>(
   triggering: Triggering,
 ): Transform<PCollection<T>, PCollection<T>> {
   return windowing('Window', globalWindows(), triggering);

@@ -14,11 +14,8 @@ function isVisible(sql: Dialect): string {
 export function versionsView(consumer: WindowConsumer): View {
   const table = panesTable(consumer);
   const group = ['window_start', 'key', 'run_id', 'version'];
-  return {
-    name: `versions_${consumer.name}`,
-    columns: table.columns,
-    sql: (sql) => firstOfEach(sql, table, { group, where: isVisible(sql) }),
-  };
+  const query = (sql: Dialect) => firstOfEach(sql, table, { group, where: isVisible(sql) });
+  return { name: `versions_${consumer.name}`, columns: table.columns, sql: query };
 }
 
 /** One row for each key and window, with its current totals. */

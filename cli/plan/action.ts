@@ -14,6 +14,7 @@ import { warn } from '../common/terminal.js';
 import type { PlanArgs } from './options.js';
 
 const TEXT_WIDTH = 84;
+const HELD = { window: 'open window', absence: 'key' };
 
 export async function action(args: PlanArgs): Promise<void> {
   const { contract: path, input, consumer: name, format } = args;
@@ -75,12 +76,7 @@ function planLines(plan: ConsumerPlan): string[] {
     ['A late event', plan.late_path],
     ['State', [plan.state]],
     ['Its sink must', [plan.sink]],
-    [
-      'Estimate',
-      plan.estimate
-        ? estimateLines(plan.estimate, plan.kind === 'window' ? 'open window' : 'key')
-        : [],
-    ],
+    ['Estimate', plan.estimate ? estimateLines(plan.estimate, HELD[plan.kind]) : []],
     ['On Dataflow', plan.dataflow],
   ];
   const lines = topics.flatMap(([topic, texts]) =>

@@ -33,18 +33,13 @@ export function curveLines(lines: readonly Dot[][], xAxis: Axis, yAxis: Axis): s
   }
   for (const dot of dots) grid[rowOf(dot.y)]![columnOf(dot)] = dot.mark;
 
-  const labels = new Map([
-    [0, yAxis.label(top)],
-    [HEIGHT - 1, yAxis.label(0)],
-  ]);
-  const margin = Math.max(...[...labels.values()].map((label) => label.length)) + 2;
+  const labels = [yAxis.label(top), ...Array<string>(HEIGHT - 2).fill(''), yAxis.label(0)];
+  const margin = Math.max(...labels.map((label) => label.length)) + 2;
   const first = xAxis.label(left);
   const indent = ' '.repeat(margin + 1);
   return [
     `${yAxis.title}, against ${xAxis.title}`,
-    ...grid.map((row, at) =>
-      `${(labels.get(at) ?? '').padStart(margin)} │${row.join('')}`.trimEnd(),
-    ),
+    ...grid.map((row, at) => `${labels[at]!.padStart(margin)} │${row.join('')}`.trimEnd()),
     `${indent}└${'─'.repeat(WIDTH)}`,
     `${indent} ${first}${xAxis.label(right).padStart(WIDTH - first.length)}`,
   ];

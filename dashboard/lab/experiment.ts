@@ -9,6 +9,8 @@ import type { LabSample } from './sample.js';
 const STOPS = 14;
 const [MIN_DRAWN, MAX_DRAWN] = [200, 2500];
 
+type Dot = Lab['stretch']['events'][number];
+
 export type LabRequest = Partial<LabSetting> & { part?: number };
 
 /** Replays the sample with `tune`'s engine, under the chosen setting and under every delay. */
@@ -42,6 +44,7 @@ export function experiment({ consumer, events, isWhole }: LabSample, request: La
     own,
     stops,
 
+    // Beside longer settings, the sweep recognises more copies than the trace of one can.
     point: frontier[stops.delay.indexOf(delay)]!,
     frontier,
     stretch: stretchOf(judged, delays.percentile(99) ?? 0, request.part),
@@ -62,16 +65,8 @@ function stretchOf(judged: Judged[], longDelayMs: number, wanted?: number): Lab[
   const isLong = ({ clockMs, event }: Judged) => clockMs - event.timeMs > longDelayMs;
   const counts = Array.from({ length: parts }, (_, part) => eventsOf(part).filter(isLong).length);
   const part = Math.min(wanted ?? counts.indexOf(Math.max(...counts)), parts - 1);
-  return {
-    part,
-    parts,
-    events: eventsOf(part).map((one) => [
-      one.clockMs,
-      one.event.timeMs,
-      one.watermarkMs,
-      fateOf(one),
-    ]),
-  };
+  const dotOf = (one: Judged): Dot => [one.clockMs, one.event.timeMs, one.watermarkMs, fateOf(one)];
+  return { part, parts, events: eventsOf(part).map(dotOf) };
 }
 
 function fateOf({ outcome, route }: Judged): LabFate {

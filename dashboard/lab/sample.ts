@@ -1,4 +1,4 @@
-import { hasResults, type WindowConsumer } from '../../contract/contract.js';
+import { hasResults, withResults, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { parseContract } from '../../contract/parse.js';
 import { generate, type StreamName } from '../../sources/generate.js';
@@ -40,10 +40,9 @@ export function generatedSample(stream: StreamName): LabSample {
 
 /** The whole of a small local ledger; otherwise, events of the newest windows. */
 export async function ledgerSample(scope: ConsumerScope): Promise<LabSample> {
-  const { store, consumer, lineageId } = scope;
-  if (!hasResults(consumer)) {
-    throw new UsageError(`${consumer.name} has no windows. Tune it with latemark tune.`);
-  }
+  const { store, lineageId } = scope;
+  const absence = `${scope.consumer.name} has no windows. Tune it with latemark tune.`;
+  const consumer = withResults(scope.consumer, { absence });
   const isWhole = await hasSmallLedger(scope);
   const range = isWhole ? undefined : await findRange(scope, consumer, {});
   const events: TuneEvent[] = [];

@@ -24,11 +24,8 @@ export function labPage(): Page<ConsumerSummary | undefined> {
     slider('lateness', 'Allowed lateness'),
     slider('window', 'Window'),
   ];
-  const parts = new Slider(
-    'Part of the stream',
-    (part) => count(part + 1),
-    (part) => choose({ part }),
-  );
+  const partName = (part: number) => count(part + 1);
+  const parts = new Slider('Part of the stream', partName, (part) => choose({ part }));
   const reset = h('button', { onclick: () => choose(UNSET) }, 'Reset the sliders');
   const events = new Chart('square', 'Event time against arrival time, with the watermark');
   const frontier = new Chart('square', 'Missed events against latency, for each delay');

@@ -49,15 +49,14 @@ export function latePage(): Page {
       late.show([consumer, request, events], () => latePanel(consumer, events));
       rejected.show([request, inputs], () => rejectedPanel(inputs));
       alerts.show([request, silences], () => alertsPanel(silences));
-      const order =
-        consumer.kind === 'absence' ? [alerts, late, rejected] : [late, rejected, alerts];
-      panels.show(consumer.kind, () => order.map(({ element }) => element));
+      const order = { window: [late, rejected, alerts], absence: [alerts, late, rejected] };
+      panels.show(consumer.kind, () => order[consumer.kind].map(({ element }) => element));
     },
   };
 }
 
 function latePanel(consumer: Consumer, listing: Listing<LateEvent>): Child {
-  const end = consumer.kind === 'window' ? 'end' : 'due time';
+  const end = { window: 'end', absence: 'due time' }[consumer.kind];
   const reason = ({ late_by_ms: lateMs, held_by: heldBy, watermark }: LateEvent) => {
     if (lateMs === null) return 'Its window had closed';
     const title = `Watermark ${dateTime(watermark)} UTC${heldBy ? `, held by ${visible(heldBy)}` : ''}`;

@@ -1,5 +1,4 @@
-import { hasResults, type WindowConsumer } from '../../contract/contract.js';
-import { UsageError } from '../../contract/errors.js';
+import { withResults, type WindowConsumer } from '../../contract/contract.js';
 import { findNamed } from '../../contract/suggest.js';
 import { MEASURE_KINDS, measureColumns, type Measure } from '../../model/measures/measures.js';
 import type { Dialect } from '../../store/dialect.js';
@@ -18,10 +17,13 @@ export interface ResultsRequest extends RangeRequest {
 }
 
 /** The consumer, if it has windows, and the measure of that name or else its first. */
-export function measured({ consumer }: ConsumerScope, name?: string): [WindowConsumer, Measure] {
-  if (!hasResults(consumer)) throw new UsageError(`${consumer.name} raises alerts, not results.`);
+export function measured({ consumer: given }: ConsumerScope, name?: string) {
+  const consumer = withResults(given, { absence: `${given.name} raises alerts, not results.` });
   const lacks = `${consumer.name} has no measure`;
-  return [consumer, findNamed(consumer.measures, name ?? consumer.measures[0]!.name, lacks)];
+  return [
+    consumer,
+    findNamed(consumer.measures, name ?? consumer.measures[0]!.name, lacks),
+  ] as const;
 }
 
 /** An INT64 or a NUMERIC. The page gets text for both. */

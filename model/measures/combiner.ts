@@ -1,5 +1,5 @@
 import { formatDecimal, type Decimal } from '../decimal.js';
-import type { Accumulator } from './kind.js';
+import type { Aggregation } from './kind.js';
 import { MEASURE_KINDS, measuredFields, type Measure } from './measures.js';
 
 /** The running state of one key and window. Fields are named, so it outlives a new measure. */
@@ -15,22 +15,22 @@ export type MeasuredValues = readonly (Decimal | null)[];
 function emptyField(field: string): { field: string } {
   const members = { field };
   for (const kind of Object.values(MEASURE_KINDS))
-    Object.assign(members, kind.accumulator?.create());
+    Object.assign(members, kind.aggregation?.create());
   return members;
 }
 
 /** A consumer's measures as one combiner. */
 export class Combiner {
   readonly fields: string[];
-  /** Each accumulator that a measure needs, once for each field, with that field's index. */
-  private readonly parts: { at: number; accumulator: Accumulator<object> }[] = [];
+  /** Each aggregation that a measure needs, once for each field, with that field's index. */
+  private readonly parts: { at: number; aggregation: Aggregation<object> }[] = [];
 
   constructor(measures: readonly Measure[]) {
     this.fields = measuredFields(measures);
     this.fields.forEach((name, at) => {
       const own = measures.filter(({ field }) => field === name);
-      const needed = new Set(own.flatMap(({ kind }) => MEASURE_KINDS[kind].accumulator ?? []));
-      for (const accumulator of needed) this.parts.push({ at, accumulator });
+      const needed = new Set(own.flatMap(({ kind }) => MEASURE_KINDS[kind].aggregation ?? []));
+      for (const aggregation of needed) this.parts.push({ at, aggregation });
     });
   }
 
@@ -41,9 +41,9 @@ export class Combiner {
   add(summary: Summary, values: MeasuredValues): Summary {
     summary.events++;
     for (let index = 0; index < this.parts.length; index++) {
-      const { at, accumulator } = this.parts[index]!;
+      const { at, aggregation } = this.parts[index]!;
       const value = values[at] ?? null;
-      if (value !== null) accumulator.add(summary.fields[at]!, value);
+      if (value !== null) aggregation.add(summary.fields[at]!, value);
     }
     return summary;
   }
@@ -53,9 +53,9 @@ export class Combiner {
     const merged = this.create();
     for (const { events, fields } of summaries) {
       merged.events += events;
-      for (const { at, accumulator } of this.parts) {
+      for (const { at, aggregation } of this.parts) {
         const from = fields.find(({ field }) => field === this.fields[at]);
-        accumulator.merge(merged.fields[at]!, { ...accumulator.create(), ...from });
+        aggregation.merge(merged.fields[at]!, { ...aggregation.create(), ...from });
       }
     }
     return merged;

@@ -9,7 +9,7 @@ export interface MeasureKind<Members extends object = object> {
   /** Whether its deltas add up to its total. */
   isAdditive: boolean;
   /** Kinds that share one share its members too. */
-  accumulator?: Accumulator<Members>;
+  aggregation?: Aggregation<Members>;
   /** A value for each column. `events` includes those in which the field was empty. */
   write(members: Members, events: number): (Decimal | null)[];
   /** For each column, the SQL that merges several rows. */
@@ -17,7 +17,7 @@ export interface MeasureKind<Members extends object = object> {
 }
 
 /** Checkpoints hold the members under their names, beside those of the other kinds. */
-export interface Accumulator<Members> {
+export interface Aggregation<Members> {
   create(): Members;
   add(into: Members, value: Decimal): void;
   merge(into: Members, from: Members): void;

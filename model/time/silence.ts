@@ -112,7 +112,7 @@ export function raiseDueAlerts(
   forgetFinished(periods);
 }
 
-/** The lowest watermark at which `pass` has something to do; Infinity if there is none. */
+/** The lowest watermark at which `raiseDueAlerts` has something to do; Infinity if there is none. */
 export function nextDeadline({ periods, unraised }: KeyActivity, rule: SilenceRule): number {
   const unsettled = periods[settledIn(periods)];
   const raisesAtMs = (unraised[0] ?? Infinity) + rule.gapMs + 1;

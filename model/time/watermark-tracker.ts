@@ -21,7 +21,7 @@ export interface Timed {
 }
 
 /** `idleness` is then judged only on `quiet`; `watermark` holds both until it is lifted. */
-export type BacklogHold = 'nothing' | 'idleness' | 'watermark';
+export type BacklogPause = 'nothing' | 'idleness' | 'watermark';
 
 export interface TrackerListener<Event> {
   /** An event is about to be judged at this time. */
@@ -60,7 +60,7 @@ const byValue = (a: Queued, b: Queued) =>
 
 /** The clock, each partition's progress and the watermark that follows. Neither goes back. */
 export class WatermarkTracker<Event extends Timed = Timed> {
-  hold: BacklogHold = 'nothing';
+  paused: BacklogPause = 'nothing';
   /** Whether something else moves the watermark. */
   isScripted = false;
   clockMs = -Infinity;
@@ -88,7 +88,7 @@ export class WatermarkTracker<Event extends Timed = Timed> {
     if (timeMs === null) return this.listener.onEvent?.(event);
     this.moveClock(arrivalMs ?? timeMs);
     this.listener.onArrival?.(arrivalMs ?? timeMs);
-    if (this.hold === 'nothing') this.markIdle();
+    if (this.paused === 'nothing') this.markIdle();
     this.moveWatermark();
     this.listener.onEvent?.(event);
     this.observe(partition, timeMs);
@@ -98,7 +98,7 @@ export class WatermarkTracker<Event extends Timed = Timed> {
   /** The source has had nothing to read until this time. */
   waitUntil(clockMs: number): void {
     this.moveClock(clockMs);
-    if (this.hold !== 'watermark') this.markIdle();
+    if (this.paused !== 'watermark') this.markIdle();
     this.moveWatermark();
   }
 
@@ -138,7 +138,7 @@ export class WatermarkTracker<Event extends Timed = Timed> {
   }
 
   private moveWatermark(byEventMs?: number): void {
-    if (!this.isStale || this.isScripted || this.hold === 'watermark') return;
+    if (!this.isStale || this.isScripted || this.paused === 'watermark') return;
     this.isStale = false;
     const candidateMs = this.progressMs() - this.policy.delayMs;
     if (!(candidateMs > this.watermarkMs)) return;
@@ -202,7 +202,7 @@ export class WatermarkTracker<Event extends Timed = Timed> {
   }
 
   private add(from: Partial<Partition>): Tracked {
-    const partition = { ...UNHEARD, ...from, isInProgressQueue: false };
+    const partition = { ...NEVER_SEEN, ...from, isInProgressQueue: false };
     this.partitions.set(partition.name, partition);
     return partition;
   }
@@ -218,7 +218,7 @@ export class WatermarkTracker<Event extends Timed = Timed> {
   }
 }
 
-const UNHEARD: Partition = {
+const NEVER_SEEN: Partition = {
   name: '',
   progressMs: -Infinity,
   lastArrivalMs: -Infinity,

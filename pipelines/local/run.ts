@@ -7,7 +7,7 @@ import { HOSTED_SINK } from '../../sinks/write.js';
 import type { Source } from '../../sources/source.js';
 import { catalogRows, readCatalog, type Catalog } from '../../store/catalog.js';
 import type { RunIdentity } from '../../store/identity.js';
-import type { Row } from '../../store/relation.js';
+import { pick, type Row } from '../../store/relation.js';
 import { schemaOf } from '../../store/schema.js';
 import { explainStoreError, unreadable } from '../../store/sqlite/database.js';
 import { lockStore } from '../../store/sqlite/lock.js';
@@ -165,8 +165,7 @@ async function execute(
     state: writer,
     resources: { sink: watchingFailures(writer, contract, failures) },
     fastPaths: !isExpanded,
-    maxOpenWindows: options.maxOpenWindows,
-    maxPartitions: options.maxPartitions,
+    ...pick(options, ['maxOpenWindows', 'maxPartitions']),
   });
   const pipeline = buildPipeline({
     contract,

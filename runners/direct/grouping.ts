@@ -22,7 +22,10 @@ export interface GroupingReport {
   droppedForLateness: number;
 }
 
-type Reducer = CombineFn<unknown, unknown, unknown>;
+interface Reducer extends Omit<CombineFn<unknown, unknown, unknown>, 'mergeAccumulators'> {
+  /** For a combiner that may have changed since the checkpoint. */
+  restoreAccumulator?(saved: unknown): unknown;
+}
 
 interface Timer {
   dueMs: number;
@@ -132,20 +135,16 @@ class GroupingOperator extends Operator implements DirectOperator, TimeListener,
   }
 
   restore(entries: Iterable<StateEntry>): void {
+    const restored = (saved: unknown) => this.reducer.restoreAccumulator?.(saved) ?? saved;
     for (const entry of entries) {
-      if (entry.group !== '') this.windows.restore(entry);
+      if (entry.group !== '') this.windows.restore(entry, restored);
       else {
         const [watermark, peak, waits] = jsonOf<[number | string, number, unknown[]?]>(entry);
         this.savedWaitsMs = waits?.map(Number);
         [this.watermarkMs, this.peakOpenWindows] = [Number(watermark), peak];
       }
     }
-    for (const open of this.windows.all()) {
-      this.schedule(open);
-      // The combiner may have changed, and merging gives an accumulator of its own making.
-      for (const cell of open.cells.values())
-        cell.accumulator = this.reducer.mergeAccumulators([cell.accumulator]);
-    }
+    for (const open of this.windows.all()) this.schedule(open);
   }
 
   /** Sets the restored cells' timers by today's firing rules, and does what is already due. */
@@ -249,7 +248,7 @@ const COLLECT: Reducer = {
     (list as unknown[]).push(element);
     return list;
   },
-  mergeAccumulators: (lists) => [...lists].flat(),
+
   extractOutput: (list) => [...(list as unknown[])],
 };
 

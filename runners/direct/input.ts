@@ -2,7 +2,7 @@ import { jsonCoder } from '../coders.js';
 import { transform, unboundedCollection, type Transform } from '../graph.js';
 import { Operator, receiverOf } from '../operator.js';
 import { impulse, type PCollection, type Receiver, type Root } from '../sdk.js';
-import { inGlobalWindow } from '../step-context.js';
+import { asGlobalValue } from '../step-context.js';
 import { replaceOnDirectRunner, type DirectParts } from './operator.js';
 
 export const INPUT_URN = 'latemark:transform:input:v1';
@@ -34,7 +34,7 @@ export class RootOperator extends Operator {
   }
 
   push(value: unknown): void {
-    void this.receiver.receive(inGlobalWindow(value));
+    void this.receiver.receive(asGlobalValue(value));
   }
 
   override finishBundle(): Promise<void> {

@@ -98,14 +98,14 @@ export class OpenWindows {
     }
   }
 
-  restore({ group, name: id, value }: StateEntry): void {
+  restore({ group, name: id, value }: StateEntry, restored: (saved: unknown) => unknown): void {
     const endMs = Number(group);
-    const [startMs, accumulator, pending, panes, settledPanes, dueMs, key] = fromJson<SavedCell>(
+    const [startMs, saved, pending, panes, settledPanes, dueMs, key] = fromJson<SavedCell>(
       value as string,
     );
     const open = this.get(endMs) ?? this.open(intervalWindow(startMs, endMs), endMs);
     open.isSaved = true;
-    const isChanged = false;
+    const [accumulator, isChanged] = [restored(saved), false];
     this.add(open, { id, key, accumulator, pending, panes, settledPanes, dueMs, isChanged });
   }
 }

@@ -1,4 +1,4 @@
-import type { BacklogHold } from '../../model/time/watermark-tracker.js';
+import type { BacklogPause } from '../../model/time/watermark-tracker.js';
 
 /** What a source tells the direct runner. */
 export type Signal<T> =
@@ -9,7 +9,7 @@ export type Signal<T> =
    */
   | { kind: 'quiet'; clockMs?: number; readThroughMs?: number }
   /** What must wait, from now on, because unread input may be older than what is being read. */
-  | { kind: 'backlog'; holds: BacklogHold }
+  | { kind: 'backlog'; holds: BacklogPause }
   /** Scripted progress. Each consumer's watermark is this minus its delay. */
   | { kind: 'watermark'; progressMs: number };
 

@@ -8,7 +8,7 @@ import { instantiate } from '../dofn.js';
 import { inputOf, Operator } from '../operator.js';
 import { IntervalWindow, type KV, type WindowedValue } from '../sdk.js';
 import { STATEFUL_DOFN_URN, type KeyState, type StatefulDoFn } from '../stateful-dofn.js';
-import { inGlobalWindow, intervalWindow, StepContext } from '../step-context.js';
+import { asGlobalValue, intervalWindow, StepContext } from '../step-context.js';
 import type { GroupingReport } from './grouping.js';
 import { ownerOf, replaceOnDirectRunner } from './operator.js';
 import type { DirectOperator, DirectParts } from './operator.js';
@@ -139,7 +139,7 @@ class StatefulOperator extends Operator implements DirectOperator, TimeListener 
 
   private fireTimer(id: string, slot: Slot, atMs: number): void {
     slot.timerMs = null;
-    const element = inGlobalWindow(undefined, Long.fromNumber(atMs - 1));
+    const element = asGlobalValue(undefined, Long.fromNumber(atMs - 1));
     const windows = slot.bounds ? [intervalWindow(...slot.bounds)] : element.windows;
     this.context.current = { ...element, windows };
     this.doFn.onTimer?.(slot.key, atMs, this.stateOf(id, slot));

@@ -14,7 +14,7 @@ export interface Checksum {
 
 export const START: Checksum = { records: 0, crc: 0 };
 
-export interface CheckedBatch extends FileBatch {
+export interface HashedBatch extends FileBatch {
   start: Checksum;
   end: Checksum;
 }
@@ -34,7 +34,7 @@ export function checksumAfter(
 }
 
 /** The checksum at a number of records that lies in the batch. */
-export function checksumIn({ start, end, records }: CheckedBatch, count: number): Checksum {
+export function checksumIn({ start, end, records }: HashedBatch, count: number): Checksum {
   return count === end.records
     ? end
     : checksumAfter(start, records.slice(0, count - start.records));
@@ -47,7 +47,7 @@ export function digestOf(record: Pick<InputRecord, 'text'>): string {
 
 export async function* withChecksums(
   batches: AsyncIterable<FileBatch>,
-): AsyncGenerator<CheckedBatch> {
+): AsyncGenerator<HashedBatch> {
   let end = START;
   for await (const batch of batches) {
     const start = end;
@@ -57,7 +57,7 @@ export async function* withChecksums(
 }
 
 /** The records of a batch that follow the file's first `from`, up to its first `to`. */
-export function sliceOf(batch: CheckedBatch, from: number, to = Infinity): CheckedBatch {
+export function sliceOf(batch: HashedBatch, from: number, to = Infinity): HashedBatch {
   const { start, end, records } = batch;
   const [first, last] = [from, to].map((count) =>
     Math.min(Math.max(count, start.records), end.records),
@@ -72,7 +72,7 @@ export function sliceOf(batch: CheckedBatch, from: number, to = Infinity): Check
   };
 }
 
-export function* oneByOne(batch: CheckedBatch): Generator<CheckedBatch> {
+export function* oneByOne(batch: HashedBatch): Generator<HashedBatch> {
   let end = batch.start;
   for (const record of batch.records) {
     const start = end;

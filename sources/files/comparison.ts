@@ -3,7 +3,7 @@ import { eventsIn } from '../../formats/events/parser.js';
 import type { InputRecord } from '../../formats/input.js';
 import { batchesOf, bytesOf } from './batches.js';
 import { checksumAfter, checksumIn, digestOf, sliceOf, START, withChecksums } from './checksums.js';
-import type { CheckedBatch, Checksum } from './checksums.js';
+import type { Checksum, HashedBatch } from './checksums.js';
 import type { FileContent } from './known-file.js';
 import { hasTime, readsTheSame } from './tail.js';
 
@@ -28,10 +28,10 @@ export interface FileComparison<File> {
   matches: FileMatch<File>[];
   /** Counts its finished records, until it has shown that it has more than any that it is like. */
   records: number;
-  /** Its unfinished end, if the survey got that far. */
-  tail?: CheckedBatch;
-  /** Its last record, if no line ending closes it and the survey got that far. */
-  last?: CheckedBatch;
+  /** Its unfinished end, if the comparison got that far. */
+  tail?: HashedBatch;
+  /** Its last record, if no line ending closes it and the comparison got that far. */
+  last?: HashedBatch;
   /** The time of its first event. */
   startMs?: number;
 }
@@ -105,7 +105,7 @@ class Comparison<File extends FileContent> {
     private readonly contract: Contract,
   ) {}
 
-  read(batch: CheckedBatch): void {
+  read(batch: HashedBatch): void {
     const { marks } = this.file;
     while (!this.difference && this.next < marks.length) {
       const checksum = marks[this.next]!;
@@ -137,7 +137,7 @@ class Comparison<File extends FileContent> {
     return { file, shared: isProven ? shared : end, kind: isProven ? 'older' : 'shorter' };
   }
 
-  private growthOf(batch: CheckedBatch, last: Checksum): 'harmless' | 'outgrown' | undefined {
+  private growthOf(batch: HashedBatch, last: Checksum): 'harmless' | 'outgrown' | undefined {
     const length = this.file.unendedLength;
     const { start, records, layout } = sliceOf(batch, last.records - 1, last.records);
     const { text } = records[0]!;

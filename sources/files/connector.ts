@@ -21,7 +21,7 @@ const flags = {
 export const FILES: Connector<typeof flags> = {
   name: 'files',
   flags,
-  usage: '--input FILE (- is stdin)',
+  usage: '--input FILE',
   refusedWhenPortable: { abandon: 'It resumes nothing. Leave it out, or use the direct runner.' },
   traits: { isOrdered: true, canBeReadAgain: true, hasAddress: false, hasLineNumbers: true },
 

@@ -1,7 +1,7 @@
 import type { Contract } from '../../contract/contract.js';
 import type { InputRecord } from '../../formats/input.js';
 import { batchesOf, bytesOf, isFile } from './batches.js';
-import { sliceOf, withChecksums, type CheckedBatch } from './checksums.js';
+import { sliceOf, withChecksums, type HashedBatch } from './checksums.js';
 import { compareFile, type FileComparison, type FileMatch } from './comparison.js';
 import { beginningOf, isFinishedBy, type KnownFile } from './known-file.js';
 import { isWellFormed } from './tail.js';
@@ -33,7 +33,7 @@ export class CutCopies {
   }
 
   /** Whether a file that is named after this one has its last row too, and perhaps more of it. */
-  async isFinishedLater(path: string, first: InputRecord, last: CheckedBatch): Promise<boolean> {
+  async isFinishedLater(path: string, first: InputRecord, last: HashedBatch): Promise<boolean> {
     const at = this.named.lastIndexOf(path);
     if (at < 0 || !isWellFormed(last.records[0]!, last.layout)) return false;
     for (const later of this.named.slice(at + 1)) {
@@ -51,7 +51,7 @@ export class CutCopies {
     return this.firstRecords.get(path);
   }
 
-  private async finishes(path: string, first: InputRecord, { start, records }: CheckedBatch) {
+  private async finishes(path: string, first: InputRecord, { start, records }: HashedBatch) {
     const itsFirst = await this.firstRecordOf(path);
     if (!itsFirst || !isFinishedBy(beginningOf(first), itsFirst)) return false;
     for await (const batch of withChecksums(

@@ -2,7 +2,7 @@ import { RunError } from '../../contract/errors.js';
 import { JSON_LAYOUT, MAX_KEY_BYTES } from '../../formats/input.js';
 import type { InputBatch, InputRecord } from '../../formats/input.js';
 import { detached } from '../../model/text.js';
-import { checksumIn, digestOf, sliceOf, type CheckedBatch, type Checksum } from './checksums.js';
+import { checksumIn, digestOf, sliceOf, type Checksum, type HashedBatch } from './checksums.js';
 import { advance, beginningOf, isFinishedBy, progressOf, remember } from './known-file.js';
 import type { KnownFile, Tail } from './known-file.js';
 import type { Bookmark, KnownFiles } from './known-files.js';
@@ -11,11 +11,11 @@ import { hasTime, isWellFormed } from './tail.js';
 /** Whether a file has anything for the run to do, from its bookmark on. */
 export function hasWork({ file, skip, hasMore, tail, isEdited }: Bookmark): boolean {
   if (hasMore || isEdited || file?.missed.some(({ from }) => from < skip)) return true;
-  return tail !== undefined && (!file || isNews(tail, file));
+  return tail !== undefined && (!file || isNewTail(tail, file));
 }
 
 /** Whether an unfinished record is neither a rejected fragment, nor a shorter copy of the known one. */
-export function isNews({ records, layout }: CheckedBatch, known: KnownFile): boolean {
+export function isNewTail({ records, layout }: HashedBatch, known: KnownFile): boolean {
   const { tail, lastPosition } = known;
   const { length, digest } = beginningOf(records[0]!);
   if (!tail) return true;
@@ -33,12 +33,12 @@ export class FileReading {
     private readonly files: KnownFiles,
     private readonly bookmark: Bookmark,
     /** Whether an unfinished last record waits for the rest. */
-    private readonly waits: (tail: CheckedBatch) => boolean,
+    private readonly waits: (tail: HashedBatch) => boolean,
   ) {
     this.file = bookmark.file ?? files.meet(bookmark.path);
   }
 
-  async *of(batches: AsyncIterable<CheckedBatch>): AsyncGenerator<InputBatch> {
+  async *of(batches: AsyncIterable<HashedBatch>): AsyncGenerator<InputBatch> {
     const { path, first, skip, isBehind } = this.bookmark;
     let count = 0;
     for await (const batch of batches) {
@@ -70,7 +70,7 @@ export class FileReading {
     remember(file, own);
   }
 
-  private *missedIn(batch: CheckedBatch): Generator<InputBatch> {
+  private *missedIn(batch: HashedBatch): Generator<InputBatch> {
     const { file, files, bookmark } = this;
     for (const range of file.missed) {
       const part = sliceOf(batch, range.from, Math.min(range.to, bookmark.skip));
@@ -82,11 +82,11 @@ export class FileReading {
     }
   }
 
-  private *take(batch: CheckedBatch, waits: boolean): Generator<InputBatch> {
+  private *take(batch: HashedBatch, waits: boolean): Generator<InputBatch> {
     const { file, files } = this;
     const { path } = this.bookmark;
     const isUnfinished = batch.ending === 'unfinished';
-    if (isUnfinished && !isNews(batch, file)) return;
+    if (isUnfinished && !isNewTail(batch, file)) return;
     if (file.tail?.isWaiting && !isFinishedBy(file.tail, batch.records[0]!)) {
       yield giveUp(files, file, path, `${path} went on without finishing this record.`);
     }
@@ -111,13 +111,13 @@ export class FileReading {
     yield placed(files, file, path, batch);
   }
 
-  private noteFooter({ records, layout }: CheckedBatch): void {
+  private noteFooter({ records, layout }: HashedBatch): void {
     const { contract } = this.files.options;
     const at = records.findLastIndex((record) => hasTime(record, layout, contract));
     this.file.footer = records.length - 1 - at + (at < 0 ? (this.file.footer ?? 0) : 0);
   }
 
-  private tailOf({ layout, records: [record] }: CheckedBatch, isWaiting: boolean): Tail {
+  private tailOf({ layout, records: [record] }: HashedBatch, isWaiting: boolean): Tail {
     const { position, text } = record!;
     const isKept = isWaiting && this.files.options.contract.events.redact.length === 0;
     return {

@@ -6,7 +6,7 @@ import type { StateEntry, StateWriter } from '../../runners/direct/state.js';
 import { LiveClock } from '../live-clock.js';
 import type { FileProgress, Resumption, Source } from '../source.js';
 import { sizeOf } from './batches.js';
-import { oneByOne, type CheckedBatch } from './checksums.js';
+import { oneByOne, type HashedBatch } from './checksums.js';
 import { FileReading, hasWork } from './file-reading.js';
 import { KnownFiles, type Bookmark, type ChangedFiles } from './known-files.js';
 import { isAt } from './last-seen.js';
@@ -129,13 +129,13 @@ export class FileSource implements Source {
   }
 
   /** A new file that begins after a last row shows that it is whole, and would make it late. */
-  private hasSuccessor(index: number, tail: CheckedBatch): boolean {
+  private hasSuccessor(index: number, tail: HashedBatch): boolean {
     const endMs = eventsIn(tail, this.contract)[0]?.timeMs ?? Infinity;
     const later = this.bookmarks.slice(index + 1);
     return later.some((next) => next?.skip === 0 && (next.startMs ?? -Infinity) > endMs);
   }
 
-  private async *read(bookmark: Bookmark, waits: (tail: CheckedBatch) => boolean): Signals {
+  private async *read(bookmark: Bookmark, waits: (tail: HashedBatch) => boolean): Signals {
     const { files, ends, options } = this;
     const { path, hasMore, tail } = bookmark;
     const isReplaced = !bookmark.file && [...files.all].some((known) => isAt(known, path));
@@ -150,7 +150,7 @@ export class FileSource implements Source {
     if (hasMore || tail) await ends.end(reading.file, path);
   }
 
-  private async *batches(path: string): AsyncGenerator<CheckedBatch> {
+  private async *batches(path: string): AsyncGenerator<HashedBatch> {
     const { contract, options } = this;
     // A run that must stop at a too-late event needs to be able to stop after any record.
     const stopsAtAny = contract.consumers.some(({ tooLate }) => tooLate === 'fail');

@@ -1,5 +1,5 @@
 import type { InputRecord, Layout } from '../../formats/input.js';
-import { checksumIn, digestOf, START, type CheckedBatch, type Checksum } from './checksums.js';
+import { checksumIn, digestOf, START, type Checksum, type HashedBatch } from './checksums.js';
 
 /** What has been read of one file. It is known by its records, so a copy is no new input. */
 export interface KnownFile extends FileContent {
@@ -72,7 +72,7 @@ function nextMilestone(records: number): number {
 const isMilestone = ({ records }: Checksum) => nextMilestone(records - 1) === records;
 
 /** Moves the last checksum to the end of the batch. With `keepsLast`, it also stays where it was. */
-export function advance(file: FileContent, batch: CheckedBatch, keepsLast: boolean): void {
+export function advance(file: FileContent, batch: HashedBatch, keepsLast: boolean): void {
   const { marks } = file;
   const last = marks.at(-1);
   if (last && !isMilestone(last) && !keepsLast && !batch.ending) marks.pop();

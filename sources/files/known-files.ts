@@ -4,7 +4,7 @@ import { UsageError } from '../../contract/errors.js';
 import { eventsIn } from '../../formats/events/parser.js';
 import type { InputRecord } from '../../formats/input.js';
 import { batchesOf, bytesOf, isFile, nameOf } from './batches.js';
-import type { CheckedBatch } from './checksums.js';
+import type { HashedBatch } from './checksums.js';
 import { compareFile, type FileComparison, type FileMatch } from './comparison.js';
 import { CutCopies } from './cut-copies.js';
 import { upgradeFrom } from './format-1.js';
@@ -42,7 +42,7 @@ export interface Bookmark {
   /** Whether finished records follow them. */
   hasMore: boolean;
   /** An unfinished record that follows them at once. */
-  tail?: CheckedBatch;
+  tail?: HashedBatch;
 }
 
 /** The files that a run or a report has read. */

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { isFile, sizeOf } from './batches.js';
 import { compareFile } from './comparison.js';
-import { isNews } from './file-reading.js';
+import { isNewTail } from './file-reading.js';
 import { beginningOf, type KnownFile } from './known-file.js';
 import type { KnownFiles } from './known-files.js';
 
@@ -23,7 +23,7 @@ export async function stateWhereLastSeen(file: KnownFile, { options }: KnownFile
   if (!found || (marks.length > 0 && kind !== 'continues')) return 'absent';
   if (found.records > (shared?.records ?? 0)) return 'grown';
   const end = found.tail?.start.records === (shared?.records ?? 0) ? found.tail : undefined;
-  if (!end || !isNews(end, file)) return 'read';
+  if (!end || !isNewTail(end, file)) return 'read';
   return tail?.isWaiting && tail.length === beginningOf(end.records[0]!).length
     ? 'waiting'
     : 'grown';

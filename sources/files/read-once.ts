@@ -1,6 +1,6 @@
 import type { InputBatch } from '../../formats/input.js';
 import { batchesOf, bytesOf, sizeOf } from './batches.js';
-import { sliceOf, withChecksums, type CheckedBatch } from './checksums.js';
+import { sliceOf, withChecksums, type HashedBatch } from './checksums.js';
 import { compareFile } from './comparison.js';
 import { FileReading, hasWork } from './file-reading.js';
 import type { FileContent } from './known-file.js';
@@ -50,7 +50,7 @@ async function limitOf(path: string, { contract, readByRun = [], isOpen, warn }:
   return shared!.records;
 }
 
-async function* upTo(count: number, batches: AsyncIterable<CheckedBatch>) {
+async function* upTo(count: number, batches: AsyncIterable<HashedBatch>) {
   for await (const batch of batches) {
     yield sliceOf(batch, 0, count);
     if (batch.end.records >= count) return;

@@ -2,7 +2,7 @@ import type { Contract } from '../../contract/contract.js';
 import type { Bytes } from '../../formats/bytes.js';
 import { Scanner } from '../../formats/events/scanner.js';
 import { batchesOf } from './batches.js';
-import { withChecksums, type CheckedBatch } from './checksums.js';
+import { withChecksums, type HashedBatch } from './checksums.js';
 
 export interface FileToScan {
   path: string;
@@ -11,7 +11,7 @@ export interface FileToScan {
   contract: Contract;
 }
 
-export interface ScannedBatch extends CheckedBatch {
+export interface ScannedBatch extends HashedBatch {
   /** How much of the file, as it is on disk, had been read. */
   bytesRead: number;
 }

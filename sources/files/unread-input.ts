@@ -3,7 +3,7 @@ import { UsageError } from '../../contract/errors.js';
 import type { InputBatch, InputRecord } from '../../formats/input.js';
 import { isFile } from './batches.js';
 import { compareFile } from './comparison.js';
-import { giveUp, isNews } from './file-reading.js';
+import { giveUp, isNewTail } from './file-reading.js';
 import { beginningOf, isFinishedBy, type Beginning, type KnownFile } from './known-file.js';
 import type { Bookmark, KnownFiles } from './known-files.js';
 import { movePlace, stateWhereLastSeen } from './last-seen.js';
@@ -55,7 +55,7 @@ export class UnreadInput {
     for (const { path, first, file, hasMore, tail } of named) {
       if (!hasMore && !tail) continue;
       if (!file) this.queue.push({ path: resolve(path), first: beginningOf(first!) });
-      else if (hasMore || isNews(tail!, file)) await this.begin(file, path);
+      else if (hasMore || isNewTail(tail!, file)) await this.begin(file, path);
     }
     return abandons ? [] : names;
   }
@@ -144,5 +144,5 @@ function begins(queued: QueuedFile, first: InputRecord | undefined): boolean {
 
 function takesItsFileOn({ file, isBehind, isEdited, hasMore, tail }: Bookmark): boolean {
   if (!file || isBehind) return false;
-  return hasMore || isEdited === true || (tail !== undefined && isNews(tail, file));
+  return hasMore || isEdited === true || (tail !== undefined && isNewTail(tail, file));
 }

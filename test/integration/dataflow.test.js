@@ -103,10 +103,7 @@ test("a job's life, through Beam's job service to a mock of Dataflow", async (t)
     }
     const configsOf = (name) =>
       first.graph.doFns.filter((one) => one.name === name).map((one) => one.config);
-    assert.deepEqual(
-      configsOf('Label').map(({ shiftMs }) => shiftMs),
-      Array(4).fill(4 * MINUTE_MS),
-    );
+    assert.deepEqual(configsOf('ShiftBack'), Array(4).fill(4 * MINUTE_MS));
     assert.ok(configsOf('Write').every(({ sink }) => sink.kind === 'bigquery'));
     assert.equal(configsOf('MarkPartial').length, 4);
     assert.deepEqual(

@@ -1,4 +1,4 @@
-import { hasResults } from '../../contract/contract.js';
+import { byKind, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { consumersNamed, readCatalog } from '../../store/catalog.js';
 import { newId } from '../../store/identity.js';
@@ -59,24 +59,28 @@ function auditOnce(store: Store, options: AuditOptions): Promise<AuditReport> {
       const lineage = await readLineage(store, stored);
       findings.consumer = consumer.name;
       findings.unsettled.clear();
-      if (!hasResults(consumer)) {
-        await auditCounts(lineage, findings);
-        continue;
-      }
-      const file = new ScratchFile();
-      try {
-        const input = options.input?.(stored.runs.at(-1)!.contract, {
-          isOpen: lineage.isOpen,
-          readByRun: await lineage.tables.filesRead(),
-        });
-        const one = new ConsumerAudit(lineage, consumer, findings, { ...options, input }, file);
-        consumers.push(await one.run());
-      } finally {
-        file.close();
-      }
+      const summary = await byKind<Promise<ConsumerSummary | void>>(consumer, {
+        window: (own) => auditWindows(lineage, own, findings, options),
+        absence: () => auditCounts(lineage, findings),
+      });
+      if (summary) consumers.push(summary);
     }
     return { ok: findings.failed === 0, checks: findings.results(), consumers };
   });
+}
+
+async function auditWindows(
+  of: Lineage,
+  consumer: WindowConsumer,
+  findings: Findings,
+  options: AuditOptions,
+) {
+  const run = { isOpen: of.isOpen, readByRun: options.input && (await of.tables.filesRead()) };
+  const input = options.input?.(of.runs.at(-1)!.contract, run);
+  const file = new ScratchFile();
+  return new ConsumerAudit(of, consumer, findings, { ...options, input }, file)
+    .run()
+    .finally(() => file.close());
 }
 
 async function auditCounts(lineage: Lineage, findings: Findings): Promise<void> {

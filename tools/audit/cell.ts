@@ -8,7 +8,7 @@ import type { Findings } from './findings.js';
 import { InputCell } from './input-cell.js';
 import { LedgerCell, type BatchComparison } from './ledger-cell.js';
 import type { LedgerScan } from './ledger-scan.js';
-import { RunRows, type Fail } from './run-rows.js';
+import { RunRows, type Fail, type Published } from './run-rows.js';
 import { difference, eventCountOf, figuresOf, mergedFigures, type Figures } from './totals.js';
 
 export interface CellContext {
@@ -75,11 +75,8 @@ export class CellAudit {
     const { consumer, lineage, scan, findings } = this.context;
     const { fail, stored } = this;
     const runs = [...this.runs.values()];
-    const merged = (pick: (rows: RunRows) => { figures: Figures } | undefined) =>
-      mergedFigures(
-        runs.flatMap((rows) => pick(rows)?.figures ?? []),
-        consumer.measures,
-      );
+    const merged = (pick: (rows: RunRows) => Published | undefined) =>
+      mergedFigures(runs.map(pick), consumer.measures);
     const published = merged((rows) => rows.newest);
     const active = [...this.runs].filter(
       ([run, rows]) => rows.fired.length > 0 || this.ledger.countedIn(run) > 0,

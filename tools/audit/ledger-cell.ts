@@ -1,3 +1,4 @@
+import { isTooLate } from '../../model/fates.js';
 import type { LateEvent, RepairedEvent } from '../history/tables.js';
 import { Recount } from './recount.js';
 import type { Fail, RunRows } from './run-rows.js';
@@ -63,7 +64,7 @@ export class LedgerCell {
   add(entry: Entry): void {
     const [, , run, fate, id, values, clockMs] = entry;
     this.entries++;
-    if (fate === 'dropped' || fate === 'diverted') return void this.tooLate.push(entry);
+    if (isTooLate(fate)) return void this.tooLate.push(entry);
     const earlierRun = id === null ? undefined : this.countedBy.get(id);
     if (fate === 'duplicate') return void (earlierRun !== run && this.unmatchedCopies.push(entry));
     const events = this.eventsOf(run);

@@ -84,7 +84,7 @@ export class RunRows {
       fail('one_final_row', 'it has expired with no final row');
   }
 
-  /** Each row's clock must lie between the moments at which the watermark passed its crossings. */
+  /** Each row's clock must lie between the moments at which the watermark passed its end and expiry. */
   checkTiming(crossings: WatermarkCrossings, endMs: number, fail: Fail): void {
     const ended = crossings.crossingOf(endMs);
     const mayExpire = crossings.crossingOf(endMs + this.facts.leastLatenessMs);

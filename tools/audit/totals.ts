@@ -88,7 +88,11 @@ export function eventCountOf(figures: Figures | undefined): number {
 }
 
 /** The totals of several runs of one window. What cannot be merged is left to its parts. */
-export function mergedFigures(parts: readonly Figures[], measures: readonly Measure[]): Figures {
+export function mergedFigures(
+  rows: ({ figures: Figures } | undefined)[],
+  measures: Measure[],
+): Figures {
+  const parts = rows.flatMap((row) => row?.figures ?? []);
   if (parts.length === 1) return parts[0]!;
   const merged: Figures = new Map();
   for (const { name, rule } of auditedColumns(measures)) {

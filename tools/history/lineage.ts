@@ -1,5 +1,4 @@
-import { hasResults, measuresOf } from '../../contract/contract.js';
-import { UsageError } from '../../contract/errors.js';
+import { measuresOf, withResults } from '../../contract/contract.js';
 import { tooLateFateOf } from '../../model/fates.js';
 import type { Measure } from '../../model/measures/measures.js';
 import { MINUTE_MS } from '../../model/time/duration.js';
@@ -42,8 +41,8 @@ export interface Lineage extends StoredConsumer {
 
 export async function windowedConsumer(store: Store, name: string, job: string) {
   const stored = consumersNamed(await readCatalog(store), name)[0]!;
-  if (hasResults(stored.consumer)) return { stored, consumer: stored.consumer };
-  throw new UsageError(`${name} raises alerts, so it has no numbers to ${job}. See show alerts.`);
+  const refusal = `${name} raises alerts, so it has no numbers to ${job}. See show alerts.`;
+  return { stored, consumer: withResults(stored.consumer, { absence: refusal }) };
 }
 
 export async function readLineage(store: Store, stored: StoredConsumer): Promise<Lineage> {

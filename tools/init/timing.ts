@@ -37,14 +37,7 @@ export async function guessTiming(
   const windowMs = WINDOWS.findLast((sizeMs) => spanMs / sizeMs >= windows) ?? WINDOWS[0]!;
 
   const idleAfterMs = roundAtLeast(Math.max(2 * usualPause(events), 10 * SECOND_MS));
-  const survey = new Survey({
-    ...consumer,
-    kind: 'window',
-    window: { sizeMs: windowMs },
-    late: { events: 1 },
-    mode: 'accumulating',
-    measures: [],
-  });
+  const survey = new Survey({ window: { sizeMs: windowMs }, allowedLatenessMs: 0 });
   const canIdle = draft.events.partition !== undefined;
   const policy = { ...consumer.watermark, idleAfterMs: canIdle ? idleAfterMs : undefined };
   const replay = new Replay(policy, [survey]);

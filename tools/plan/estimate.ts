@@ -67,11 +67,8 @@ class SampleMeter {
     if (spanMs === 0) return null;
     const point = this.sweep.finish()[0]!;
     const perDay = (count: number) => Math.round((count * DAY_MS) / spanMs);
-    const lengths = {
-      key: characters.key / events,
-      id: characters.id / events,
-      payload: characters.payload / events,
-    };
+    const { key, id, payload } = characters;
+    const lengths = { key: key / events, id: id / events, payload: payload / events };
     const stored = (table: Table, count: number) => perDay(count * rowBytes(table, lengths));
     const { openWindows, memory, rows, table } = byKind<Cost>(consumer, {
       window: (windowed) =>

@@ -7,9 +7,9 @@ import { LATE_EVENTS } from '../../store/views.js';
 import type { ReadEvent, Reading, ReportInput } from '../history/input.js';
 import type { Lineage } from '../history/lineage.js';
 import { selectionOf, type WindowRange } from '../history/tables.js';
+import { hasSameValues } from './fingerprints.js';
 import { checkMended, formerReaders, readerOf, type FormerReader, type Reader } from './readers.js';
 import type { OtherReading, Reread } from './rereads.js';
-import { hasSameValues } from './twins.js';
 
 /** An event that a repair may add. */
 export interface Candidate extends ReadEvent {

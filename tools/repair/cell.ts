@@ -8,8 +8,8 @@ import { byRunAndVersion, distinctRepaired } from '../history/tables.js';
 import type { RepairedEvent, Version } from '../history/tables.js';
 import { publishedTotals, totalsOf } from '../totals.js';
 import type { Candidate } from './candidates.js';
-import { Holdings } from './holdings.js';
-import type { Fingerprint } from './twins.js';
+import { DistinctEvents } from './distinct-events.js';
+import type { Fingerprint } from './fingerprints.js';
 
 export interface Counted extends Fingerprint {
   run_id: string;
@@ -97,20 +97,16 @@ export function planCell(
   const repaired = distinctRepaired(cell.repaired);
   const withOutcome = (wanted: string) => repaired.filter(({ outcome }) => outcome === wanted);
   const counted = [...withOutcome('counted'), ...runs.flatMap((run) => run.counted)];
-  const holdings = new Holdings(counted, withOutcome('duplicate'));
+  const holdings = new DistinctEvents(counted, withOutcome('duplicate'));
   const held = holdings.events;
   const holdsNothing =
     held.length === 0 && cell.candidates.every(({ origin }) => origin === 'backfill');
   const usable = cell.candidates.filter(
     ({ id, origin, reread }) => id !== null || reread || origin !== 'backfill' || holdsNothing,
   );
-  const plan: CellPlan = {
-    runId: versions[0]?.run_id ?? closer,
-    added: [],
-    duplicates: [],
-    withoutId: cell.candidates.length - usable.length,
-    changes: [],
-  };
+  const withoutId = cell.candidates.length - usable.length;
+  const runId = versions[0]?.run_id ?? closer;
+  const plan: CellPlan = { runId, added: [], duplicates: [], withoutId, changes: [] };
   for (const candidate of usable) {
     (!candidate.reread && holdings.admit(candidate) ? plan.added : plan.duplicates).push(candidate);
   }

@@ -8,8 +8,8 @@ import { Candidates } from './candidates.js';
 import { CellSpill } from './cell-spill.js';
 import type { RepairCell, RepairContext } from './cell.js';
 import { splitWindows } from './closure.js';
+import { fingerprintOf } from './fingerprints.js';
 import { Rereads } from './rereads.js';
-import { fingerprintOf } from './twins.js';
 
 export interface RepairSources extends WindowRange {
   /** Also takes rejected input that now parses. */

@@ -58,10 +58,8 @@ export function formerReaders(
   const uses = [...runs.map(({ contract }) => [null, contract] as const), ...repairs];
   for (const [repairId, contract] of uses) {
     const way = `${repairId === null} ${wayOf(contract, stored)}`;
-    const reader = readers.get(way) ?? {
-      ...readerOf(contract, stored),
-      repairIds: repairId === null ? null : [],
-    };
+    const repairIds = repairId === null ? null : [];
+    const reader: FormerReader = readers.get(way) ?? { ...readerOf(contract, stored), repairIds };
     if (repairId !== null) reader.repairIds!.push(repairId);
     readers.set(way, reader);
   }

@@ -10,7 +10,7 @@ import type { ScratchFile } from '../history/spill.js';
 import { byRunAndVersion, type Version } from '../history/tables.js';
 import { publishedTotals } from '../totals.js';
 import { CellSpill } from './cell-spill.js';
-import { fingerprintOf, Twins, type Fingerprint } from './twins.js';
+import { FingerprintIndex, fingerprintOf, type Fingerprint } from './fingerprints.js';
 
 /** A record as another contract reads it. */
 export interface OtherReading extends ReadEvent {
@@ -54,7 +54,7 @@ export class Rereads {
     if (this.spill.isEmpty) return found;
     await this.gather(lineage);
     for (const cell of this.spill.cells()) {
-      const twins = new Twins(cell.held);
+      const twins = new FingerprintIndex(cell.held);
       const isCovered = this.isCovered(cell, lineage);
       for (const reading of cell.readings) {
         const { id, input_id, repairIds } = reading;

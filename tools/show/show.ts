@@ -14,7 +14,7 @@ import type { ReportFilter, Section } from '../report.js';
 import { corrections } from './corrections.js';
 import type { Showable } from './reports.js';
 
-type Shower = (store: Store, consumers: StoredConsumer[], filter: ReportFilter) => Section[];
+type Report = (store: Store, consumers: StoredConsumer[], filter: ReportFilter) => Section[];
 
 function section(store: Store, view: Relation, selection: Selection, brief: string[]): Section {
   const columns = without(view.columns, 'written_at', 'input_id', 'layout', 'sample');
@@ -23,7 +23,7 @@ function section(store: Store, view: Relation, selection: Selection, brief: stri
 
 const LABELS = ['key', 'window_start', 'window_end', 'version', 'status'];
 
-function windows(viewOf: (consumer: WindowConsumer) => View, last: string[]): Shower {
+function windows(viewOf: (consumer: WindowConsumer) => View, last: string[]): Report {
   return (store, consumers, { key, fromMs, toMs }) =>
     consumers
       .map(({ consumer }) => consumer)
@@ -38,7 +38,7 @@ function windows(viewOf: (consumer: WindowConsumer) => View, last: string[]): Sh
       });
 }
 
-function alerts(view: View): Shower {
+function alerts(view: View): Report {
   return (store, _, { consumer, key, fromMs, toMs }) => {
     const range = { column: 'due', fromMs, toMs };
     const orderBy = ['consumer', 'due', 'key', 'version'];
@@ -57,7 +57,7 @@ function withLineNumbers(page: Row[]): Row[] {
   return page.map((row) => (isLine(row) ? { ...row, position: Number(row.position) } : row));
 }
 
-const SHOWERS: Record<Showable, Shower> = {
+const SECTIONS: Record<Showable, Report> = {
   results: windows(resultsView, ['unrepaired']),
   panes: windows(versionsView, ['timing', 'mode', 'emitted_at']),
   alerts: alerts(ALERTS),
@@ -118,7 +118,7 @@ export async function show(
   filter: ReportFilter = {},
 ): Promise<Section[]> {
   const consumers = consumersNamed(await readCatalog(store), filter.consumer);
-  return SHOWERS[what](store, consumers, filter);
+  return SECTIONS[what](store, consumers, filter);
 }
 
 /** The same, as one list. */

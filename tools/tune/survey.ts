@@ -1,5 +1,5 @@
-import { admissionRuleOf, type Consumer } from '../../contract/contract.js';
 import { detached } from '../../model/text.js';
+import type { AdmissionRule } from '../../model/time/admission.js';
 import { expiresAt } from '../../model/time/expiry.js';
 import { windowFinder } from '../../model/time/windows.js';
 import { Distribution } from './distribution.js';
@@ -27,8 +27,8 @@ export class Survey implements ReplayListener {
   private newestMs = -Infinity;
   private readonly deadlineOf: (timeMs: number) => number;
 
-  constructor(consumer: Consumer) {
-    const rule = admissionRuleOf({ ...consumer, allowedLatenessMs: 0 });
+  /** `rule` is the consumer's own, with no allowed lateness. */
+  constructor(rule: Omit<AdmissionRule, 'removeDuplicates'>) {
     const find = windowFinder(rule.window);
     this.deadlineOf = (timeMs) => expiresAt(find(timeMs).endMs, rule.allowedLatenessMs);
   }

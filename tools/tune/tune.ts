@@ -1,4 +1,4 @@
-import type { Consumer } from '../../contract/contract.js';
+import { admissionRuleOf, type Consumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { ascending } from '../../model/sorted.js';
 import { countOf } from './distribution.js';
@@ -56,7 +56,7 @@ export async function tune(
   const { target = DEFAULT_TARGET } = options;
   const own = settingOf(consumer);
   const latenesses = ascending(options.latenessesMs ?? [own.allowedLatenessMs]);
-  const survey = new Survey(consumer);
+  const survey = new Survey(admissionRuleOf({ ...consumer, allowedLatenessMs: 0 }));
   let delays = options.delaysMs;
   if (!delays) {
     const replay = new Replay(consumer.watermark, [survey]);

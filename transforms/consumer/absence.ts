@@ -4,7 +4,7 @@ import { nextDeadline, raiseDueAlerts, recordEvent } from '../../model/time/sile
 import type { ActivePeriod, AlertChange, KeyActivity } from '../../model/time/silence.js';
 import { jsonCoder, keyedCoder } from '../../runners/coders.js';
 import { defineFlatMap } from '../../runners/dofn.js';
-import { inGlobalWindows } from '../../runners/flatten.js';
+import { windowIntoGlobal } from '../../runners/flatten.js';
 import type { KV, PCollection } from '../../runners/sdk.js';
 import { defineStatefulDoFn, type KeyState } from '../../runners/stateful-dofn.js';
 import type { ALERT_VERSIONS } from '../../store/alerts.js';
@@ -109,5 +109,5 @@ export function alertsOf(
   admitted: PCollection<KV<string, Admissible>>,
   config: AbsenceConfig,
 ): PCollection<AlertRow> {
-  return inGlobalWindows('GlobalWindow', admitted.apply(toTime(null))).apply(watch(config)).alerts;
+  return windowIntoGlobal('GlobalWindow', admitted.apply(toTime(null))).apply(watch(config)).alerts;
 }

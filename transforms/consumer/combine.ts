@@ -25,6 +25,10 @@ class MeasuresFn implements CombineFn<Measured, Summary, Summary> {
     return this.combiner().merge(summaries);
   }
 
+  restoreAccumulator(saved: Summary): Summary {
+    return this.mergeAccumulators([saved]);
+  }
+
   extractOutput({ events, fields }: Summary): Summary {
     return { events, fields: fields.map((members) => ({ ...members })) };
   }

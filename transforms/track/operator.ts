@@ -73,12 +73,13 @@ export class TrackOperator
     if (event.onlyFor !== undefined && event.onlyFor !== this.config.consumer) return;
     this.context.setCurrent(current);
     this.tracker.step(event);
+    if (event.timeMs === null) return;
     this.below.settle();
     if (this.tracker.partitions.size > this.parts.host.limits.maxPartitions) throw this.flood();
   };
 
   onSignal(signal: TimeSignal): void {
-    if (signal.kind === 'backlog') this.tracker.hold = signal.holds;
+    if (signal.kind === 'backlog') this.tracker.paused = signal.holds;
     if (signal.kind === 'watermark') {
       this.tracker.largestProgressMs = Math.max(this.tracker.largestProgressMs, signal.progressMs);
       this.below.moveWatermark(signal.progressMs - this.config.policy.delayMs);

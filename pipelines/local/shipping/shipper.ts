@@ -94,7 +94,7 @@ export class BigQueryShipper implements RunObserver {
     this.halt.abort();
   }
 
-  /** The run calls this between its transactions, the only time to read tableEnds and save cursors. */
+  /** The run calls this between its transactions, the only time to read or save positions. */
   private async sendUntil(isDone: () => boolean): Promise<void> {
     this.tableEnds = this.outbox.tableEnds();
     if (!this.isSending && !this.failure) void this.send();

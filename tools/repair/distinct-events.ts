@@ -1,5 +1,5 @@
 import type { RepairedEvent } from '../history/tables.js';
-import { Twins, type Fingerprint } from './twins.js';
+import { FingerprintIndex, type Fingerprint } from './fingerprints.js';
 
 type Event = Fingerprint & { origin?: string };
 
@@ -7,10 +7,13 @@ type Event = Fingerprint & { origin?: string };
  * The distinct events of one key and window. Two with ids are the same if their ids are. Without
  * one, an event from a file is the same as one that a run received, if it has that time and values.
  */
-export class Holdings<Held extends Event> {
+export class DistinctEvents<Held extends Event> {
   readonly events: Held[] = [];
   private readonly ids = new Set<string>();
-  private readonly unmatched = { filed: new Twins<Event>(), received: new Twins<Event>() };
+  private readonly unmatched = {
+    filed: new FingerprintIndex<Event>(),
+    received: new FingerprintIndex<Event>(),
+  };
 
   /** `copies` were taken for duplicates by earlier repairs, and have used up their twins. */
   constructor(counted: readonly Held[], copies: readonly RepairedEvent[]) {

@@ -22,7 +22,7 @@ export function hasSameValues(a: Fingerprint, b: Fingerprint): boolean {
 }
 
 /** Events of one key and window, each of which can stand for one other with its time and values. */
-export class Twins<Event extends Fingerprint> {
+export class FingerprintIndex<Event extends Fingerprint> {
   private readonly byTime = new Map<number, Event[]>();
 
   constructor(events: Iterable<Event> = []) {
