@@ -29,5 +29,5 @@ export interface ParsedEvent {
 
 /** Empty as SQL, R and spreadsheets write it. */
 export function isBlank(value: FieldValue | null): value is undefined | null | '' {
-  return value == null || value === '' || value === 'NA' || value === 'null' || value === 'NULL';
+  return !value || (value.length <= 4 && (value === 'NA' || value === 'null' || value === 'NULL'));
 }

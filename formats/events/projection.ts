@@ -20,7 +20,7 @@ export type Selected = KeyedEvent | Rejection | 'filtered';
 export function isKeyed<Event extends { key: string }>(
   selected: Event | Rejection | 'filtered',
 ): selected is Event {
-  return selected !== 'filtered' && 'key' in selected;
+  return typeof selected === 'object' && 'key' in selected;
 }
 
 export function keyTooLong(what: string): Rejection {
@@ -102,8 +102,9 @@ export class Projection {
       const key = joinedText(fields, keyAt);
       if (exceedsBytes(key, MAX_KEY_BYTES)) return keyTooLong('key');
       // A JSON number always has a point.
-      const mark = layout.format === 'csv' ? (decimal ?? layout.decimal) : undefined;
-      const isInDoubt = layout.format === 'csv' && layout.delimiter === ';' && mark === undefined;
+      const csv = layout.format === 'csv' ? layout : undefined;
+      const mark = csv && (decimal ?? csv.decimal);
+      const isInDoubt = mark === undefined && csv?.delimiter === ';';
       const values = new Array<Decimal | null>(measured.length);
       for (let index = 0; index < measured.length; index++) {
         const { name, at } = measured[index]!;

@@ -11,12 +11,13 @@ export interface Summary {
 /** An event's `measuredFields`; null where one is empty. */
 export type MeasuredValues = readonly (Decimal | null)[];
 
-/** Every field has the members of every kind, so that all have one shape, which V8 reads fastest. */
-function emptyField(field: string): { field: string } {
-  const members = { field };
-  for (const kind of Object.values(MEASURE_KINDS))
-    Object.assign(members, kind.aggregation?.create());
-  return members;
+const AGGREGATIONS = new Set(Object.values(MEASURE_KINDS).flatMap((k) => k.aggregation ?? []));
+
+/** Has the members of every kind. V8 reads one shape fastest, and keeps a class's members inline. */
+class FieldState {
+  constructor(readonly field: string) {
+    for (const aggregation of AGGREGATIONS) Object.assign(this, aggregation.create());
+  }
 }
 
 /** A consumer's measures as one combiner. */
@@ -35,7 +36,7 @@ export class Combiner {
   }
 
   create(): Summary {
-    return { events: 0, fields: this.fields.map(emptyField) };
+    return { events: 0, fields: this.fields.map((field) => new FieldState(field)) };
   }
 
   add(summary: Summary, values: MeasuredValues): Summary {
