@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { MAX_KEY_BYTES, MAX_RECORD_BYTES, type InputRecord } from '../../formats/input.js';
+import { batchesOf, bytesOf, type ReadOptions } from './batches.js';
 import type { FileBatch } from './tail.js';
 
 /**
@@ -43,6 +44,10 @@ export function checksumIn({ start, end, records }: HashedBatch, count: number):
 /** A digest of one record. That of a file's first is strong enough to tell any files apart. */
 export function digestOf(record: Pick<InputRecord, 'text'>): string {
   return createHash('sha256').update(comparable(record)).digest('base64url').slice(0, 16);
+}
+
+export function hashedBatchesOf(path: string, options: ReadOptions): AsyncGenerator<HashedBatch> {
+  return withChecksums(batchesOf(bytesOf(path), path, options));
 }
 
 export async function* withChecksums(

@@ -1,8 +1,14 @@
 import type { Contract } from '../../contract/contract.js';
 import { eventsIn } from '../../formats/events/parser.js';
 import type { InputRecord } from '../../formats/input.js';
-import { batchesOf, bytesOf } from './batches.js';
-import { checksumAfter, checksumIn, digestOf, sliceOf, START, withChecksums } from './checksums.js';
+import {
+  checksumAfter,
+  checksumIn,
+  digestOf,
+  hashedBatchesOf,
+  sliceOf,
+  START,
+} from './checksums.js';
 import type { Checksum, HashedBatch } from './checksums.js';
 import type { FileContent } from './known-file.js';
 import { hasTime, readsTheSame } from './tail.js';
@@ -49,7 +55,7 @@ export async function compareFile<File extends FileContent>(
   let comparisons: Comparison<File>[] | undefined;
   let firstEvent = PREAMBLE_RECORDS + 1;
   let finished = START;
-  for await (const batch of withChecksums(batchesOf(bytesOf(path), path, { contract }))) {
+  for await (const batch of hashedBatchesOf(path, { contract })) {
     if (batch.records.length === 0) continue;
     if (!comparisons) {
       const first = (found.first = batch.records[0]!);

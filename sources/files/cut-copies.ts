@@ -1,7 +1,7 @@
 import type { Contract } from '../../contract/contract.js';
 import type { InputRecord } from '../../formats/input.js';
-import { batchesOf, bytesOf, isFile } from './batches.js';
-import { sliceOf, withChecksums, type HashedBatch } from './checksums.js';
+import { isFile } from './batches.js';
+import { hashedBatchesOf, sliceOf, type HashedBatch } from './checksums.js';
 import { compareFile, type FileComparison, type FileMatch } from './comparison.js';
 import { beginningOf, isFinishedBy, type KnownFile } from './known-file.js';
 import { isWellFormed } from './tail.js';
@@ -54,9 +54,7 @@ export class CutCopies {
   private async finishes(path: string, first: InputRecord, { start, records }: HashedBatch) {
     const itsFirst = await this.firstRecordOf(path);
     if (!itsFirst || !isFinishedBy(beginningOf(first), itsFirst)) return false;
-    for await (const batch of withChecksums(
-      batchesOf(bytesOf(path), path, { contract: this.contract }),
-    )) {
+    for await (const batch of hashedBatchesOf(path, { contract: this.contract })) {
       if (batch.end.records <= start.records) continue;
       const own = sliceOf(batch, start.records, start.records + 1);
       return own.start.crc === start.crc && isFinishedBy(beginningOf(records[0]!), own.records[0]!);

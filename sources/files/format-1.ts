@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { Contract } from '../../contract/contract.js';
 import { decompressed, type Bytes } from '../../formats/bytes.js';
-import { batchesOf, bytesOf } from './batches.js';
-import { checksumAfter, digestOf, sliceOf, withChecksums } from './checksums.js';
+import { bytesOf } from './batches.js';
+import { checksumAfter, digestOf, hashedBatchesOf, sliceOf } from './checksums.js';
 import { advance, type KnownFile } from './known-file.js';
 
 export interface Format1File {
@@ -65,7 +65,7 @@ async function learn(file: KnownFile, path: string, contract: Contract): Promise
     file.lastPosition = batch.records.at(-1)!.position as number;
     advance(file, batch, false);
   };
-  for await (const batch of withChecksums(batchesOf(bytesOf(path), path, { contract }))) {
+  for await (const batch of hashedBatchesOf(path, { contract })) {
     take(sliceOf(batch, 0, count - 1));
     if (batch.end.records < count) continue;
     // The last record gets its checksum as it was read, in case it has grown since.

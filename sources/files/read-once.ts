@@ -1,6 +1,6 @@
 import type { InputBatch } from '../../formats/input.js';
-import { batchesOf, bytesOf, sizeOf } from './batches.js';
-import { sliceOf, withChecksums, type HashedBatch } from './checksums.js';
+import { sizeOf } from './batches.js';
+import { hashedBatchesOf, sliceOf, type HashedBatch } from './checksums.js';
 import { compareFile } from './comparison.js';
 import { FileReading, hasWork } from './file-reading.js';
 import type { FileContent } from './known-file.js';
@@ -33,7 +33,7 @@ export async function* readOnce(options: ReadOnce): AsyncGenerator<InputBatch> {
     }
     const limit = await limitOf(path, options);
     if (limit <= bookmark.skip) continue;
-    const batches = withChecksums(batchesOf(bytesOf(path), path, { contract, warn }));
+    const batches = hashedBatchesOf(path, { contract, warn });
     const waits = isOpen && limit === Infinity && mayStillGrow(path);
     yield* new FileReading(files, bookmark, () => waits).of(upTo(limit, batches));
   }
