@@ -47,8 +47,14 @@ export interface ConsumerSummary extends EventCounts {
 type Stage = 'first_pane' | 'published' | 'exact';
 
 const NO_EVENTS: EventCounts = {
-  ...{ exact: 0, first_pane: 0, revised: 0, repaired: 0, published: 0 },
-  ...{ missing: 0, pending: 0, overcounted: 0 },
+  exact: 0,
+  first_pane: 0,
+  revised: 0,
+  repaired: 0,
+  published: 0,
+  missing: 0,
+  pending: 0,
+  overcounted: 0,
 };
 
 interface WindowTally {

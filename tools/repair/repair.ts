@@ -74,9 +74,19 @@ async function planAll(
     return { context, ...(await gatherCells(context, options, file)) };
   });
   const report: RepairReport = {
-    ...{ ok: true, consumer: consumer.name, dry_run: !writer, repair_id: null },
-    ...{ counted: 0, duplicate: 0, waiting: 0, settling: 0, skipped_without_id: 0 },
-    ...{ unusable, filtered, changes: [], refused: [] },
+    ok: true,
+    consumer: consumer.name,
+    dry_run: !writer,
+    repair_id: null,
+    counted: 0,
+    duplicate: 0,
+    waiting: 0,
+    settling: 0,
+    skipped_without_id: 0,
+    unusable,
+    filtered,
+    changes: [],
+    refused: [],
   };
   const { changes, refused } = report;
   for (const cell of cells) {
