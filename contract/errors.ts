@@ -18,6 +18,9 @@ export class RunError extends LatemarkError {
 /** Memory, disk or a flag's limit ran out. A run can go on from its last checkpoint. */
 export class LimitError extends RunError {}
 
+export const SIGN_IN =
+  'Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file.';
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

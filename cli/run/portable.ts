@@ -1,6 +1,5 @@
 import { byKind, type Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
-import { plural } from '../../model/text.js';
 import { choosingFlag, connectorOf, CONNECTORS } from '../../pipelines/connectors.js';
 import { runPortably } from '../../pipelines/portable/run.js';
 import type { PipelineOptions } from '../../runners/portable/job-client.js';
@@ -8,21 +7,21 @@ import { checkReachable } from '../../runners/portable/run-job.js';
 import { bigQuerySink } from '../../sinks/bigquery.js';
 import { localSink } from '../../sinks/sqlite.js';
 import type { SinkSpec } from '../../sinks/write.js';
+import type { Store } from '../../store/store.js';
 import { jobServiceOf } from '../common/job-service.js';
-import { datasetOf, openStore } from '../common/open-store.js';
+import { datasetOf, withStore } from '../common/open-store.js';
 import { printLines } from '../common/output.js';
 import { readContract } from '../common/read-contract.js';
 import { note, warn } from '../common/terminal.js';
 import { refuseIfAllRejected } from './all-rejected.js';
 import type { RunArgs } from './options.js';
-import { runSummaryLines } from './summary.js';
+import { rejectedWarning, runSummaryLines } from './summary.js';
 
 const ON_DIRECT = 'Leave it out, or use the direct runner.';
 
 /** Flags that a portable runner cannot honour, and the way forward. */
 const REFUSED_FLAGS: Record<string, string> = {
   'keep-open': `It finalises every window at the end of the files. ${ON_DIRECT}`,
-
   'max-open-windows': `It manages its own state. ${ON_DIRECT}`,
   'max-partitions': `It tracks no partitions. ${ON_DIRECT}`,
   'metrics-port': `It serves its own metrics. ${ON_DIRECT}`,
@@ -39,19 +38,15 @@ export async function runPortable(args: RunArgs): Promise<void> {
   await checkReachable(service);
   note(batchNotice(contract));
   service.options = { ...batchOptions(args), ...service.options };
-  const [store, sink] = [await openStore(args, 'create'), sinkOf(args)];
-  try {
-    const run = { contract, input, profile, store, sink, service, fresh: args.fresh !== undefined };
-    const { health, counters } = await runPortably(run);
+  const job = { contract, input, profile, service, sink: sinkOf(args), fresh: !!args.fresh };
+  const runInto = async (store: Store) => {
+    const { health, counters } = await runPortably({ ...job, store });
     service.log?.(`Beam counters: ${JSON.stringify(counters)}`);
     await printLines(runSummaryLines(health));
     await refuseIfAllRejected(store, health);
-    const rejected = Math.max(...health.map((row) => row.rejected));
-    if (rejected > 0)
-      warn(`${plural(rejected, 'input')} could not be used. See: latemark show rejected`);
-  } finally {
-    await store.close();
-  }
+    for (const warning of rejectedWarning(health)) warn(warning);
+  };
+  await withStore(args, runInto, 'create');
 }
 
 function batchOptions({ parallelism, pipelineOption }: RunArgs): PipelineOptions {

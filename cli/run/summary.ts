@@ -24,11 +24,14 @@ export function runSummaryLines(rows: readonly Counts[]): string[] {
 }
 
 export function runWarnings(health: readonly ConsumerHealth[]): string[] {
-  const rejected = Math.max(0, ...health.map(({ row }) => row.rejected));
-  const warnings = [...health.flatMap(lateWarning), ...health.flatMap(emptyWarning)];
-  if (rejected > 0)
-    warnings.push(`${plural(rejected, 'input')} could not be used. See: latemark show rejected`);
-  return warnings;
+  const rejected = rejectedWarning(health.map(({ row }) => row));
+  return [...health.flatMap(lateWarning), ...health.flatMap(emptyWarning), ...rejected];
+}
+
+export function rejectedWarning(rows: readonly Counts[]): string[] {
+  const rejected = Math.max(0, ...rows.map((row) => row.rejected));
+  if (rejected === 0) return [];
+  return [`${plural(rejected, 'input')} could not be used. See: latemark show rejected`];
 }
 
 function emptyWarning(

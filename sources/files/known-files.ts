@@ -93,7 +93,7 @@ export class KnownFiles {
   }
 
   /** Finds what has been read of a file. It refuses one that may repeat events unnoticed. */
-  async bookmark(path: string, changedFiles = this.options.changedFiles): Promise<Bookmark> {
+  async bookmark(path: string): Promise<Bookmark> {
     const found = await compareFile(path, this.options.contract, this.all);
     const closest = await this.cutCopies.closestTo(found);
     if (closest?.kind === 'shorter' && !endsInRow(found)) await this.prove(closest);
@@ -112,13 +112,13 @@ export class KnownFiles {
     if (begun) this.retire(begun, first!);
     const { file, kind, shared } = closest;
     if (kind === 'continues' || kind === 'older') return from(file, shared.records, shared.crc);
-    if (changedFiles === 'continue') {
+    if (this.options.changedFiles === 'continue') {
       // An export that is made again has new rows where its footer stood.
       const skip = Math.max(1, progressOf(file) - (file.footer ?? 0));
       if (records < skip) return from(file, records);
       return { ...from(undefined, skip), file, isEdited: true };
     }
-    if (changedFiles === 'new') return from(undefined, 0);
+    if (this.options.changedFiles === 'new') return from(undefined, 0);
     if (kind === 'outgrown') throw outgrown(path);
     if (!(await this.hasIds(path))) throw changed(path, closest);
     return from(undefined, 0);

@@ -1,7 +1,14 @@
 import type { v1 } from '@google-cloud/pubsub';
 import { credentials, status } from '@grpc/grpc-js';
 import { GoogleAuth, PassThroughClient } from 'google-auth-library';
-import { codeOf, LatemarkError, messageOf, RunError, UsageError } from '../../contract/errors.js';
+import {
+  codeOf,
+  LatemarkError,
+  messageOf,
+  RunError,
+  SIGN_IN,
+  UsageError,
+} from '../../contract/errors.js';
 
 type ClientOptions = NonNullable<ConstructorParameters<typeof v1.SubscriberClient>[0]>;
 type Kind = 'subscription' | 'topic';
@@ -24,8 +31,6 @@ export interface PubSubConnection {
 }
 
 const SCOPES = ['https://www.googleapis.com/auth/pubsub'];
-const LOGIN =
-  'Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file.';
 
 /** Reads a short name, which has no project, or a full one. */
 export function parseName(kind: Kind, given: string): { project?: string; name: string } {
@@ -76,7 +81,7 @@ async function defaultCredentials(): Promise<GoogleAuth> {
     const problem = file
       ? `Cannot use the credentials in ${file}.`
       : 'No Google credentials found.';
-    throw new RunError(`${problem} ${LOGIN} For an emulator, set PUBSUB_EMULATOR_HOST.`, {
+    throw new RunError(`${problem} ${SIGN_IN} For an emulator, set PUBSUB_EMULATOR_HOST.`, {
       cause: error,
     });
   }
@@ -107,7 +112,7 @@ function problemAndFix(error: unknown, { kind, path, endpoint }: PubSubConnectio
     return `Pub/Sub refused access to ${path} (${said}). Grant the role: gcloud pubsub ${kind}s add-iam-policy-binding ${path} --member MEMBER --role ${role}`;
   }
   if (code === status.UNAUTHENTICATED || said.includes('Getting metadata from plugin failed')) {
-    return `Pub/Sub did not accept the credentials (${said}). ${LOGIN}`;
+    return `Pub/Sub did not accept the credentials (${said}). ${SIGN_IN}`;
   }
   if (code === status.FAILED_PRECONDITION && kind === 'subscription') {
     return `Cannot pull from ${path} (${said}). Use a pull subscription that is attached to its topic.`;

@@ -1,4 +1,4 @@
-import { LatemarkError, messageOf, RunError, UsageError } from '../../contract/errors.js';
+import { LatemarkError, messageOf, RunError, SIGN_IN, UsageError } from '../../contract/errors.js';
 import { datasetName, type Dataset } from './dataset.js';
 
 /** A failed request. It has no `status` when no reply came. */
@@ -35,9 +35,6 @@ export function isRetryable({ status, reason }: ServiceError): boolean {
 export function hasStatus(error: unknown, status: number): error is ServiceError {
   return error instanceof ServiceError && error.status === status;
 }
-
-const SIGN_IN =
-  'Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a key file.';
 
 export function noCredentials(cause: unknown): RunError {
   const detail = messageOf(cause).split(/\.\s|\n/)[0]!;
