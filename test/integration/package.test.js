@@ -12,8 +12,10 @@ import { ROOT, workspace } from '../support/cli.js';
 import { onRunner } from './portable.js';
 import { startPrism } from './servers/prism.js';
 
-/** Any attempt to compile fails. */
-const env = { ...process.env, CC: 'false', CXX: 'false', MAKE: 'false' };
+const NO_COMPILER = { CC: 'false', CXX: 'false', MAKE: 'false' };
+/** By default npm asks again about all that it has cached, and waits five minutes for an answer. */
+const QUICK_NPM = { npm_config_prefer_offline: 'true', npm_config_fetch_timeout: '60000' };
+const env = { ...process.env, ...NO_COMPILER, ...QUICK_NPM };
 const DEMO = 'latemark/examples/receipts/demo.js';
 const DEMO_OUTPUT =
   /provisional +2 +2100[^]*revisable +4 +3260[^]*final +4 +3260[^]*billing +r-100/;

@@ -21,7 +21,8 @@ export const jsonLines = (rows) => rows.map((row) => `${JSON.stringify(row)}\n`)
 export function workspace(t, env = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'latemark-'));
   t.after(() => rmSync(dir, { recursive: true, force: true }));
-  const options = { cwd: dir, env: { ...process.env, ...env } };
+  // Commands talk only to loopback, and extra certificates add 0.1 s to every start.
+  const options = { cwd: dir, env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env } };
   const run = (args, { input } = {}) =>
     spawnSync(process.execPath, [BIN, ...args], {
       ...options,
