@@ -10,6 +10,7 @@ import type { SinkSpec } from '../../sinks/write.js';
 import type { Store } from '../../store/store.js';
 import { jobServiceOf } from '../common/job-service.js';
 import { datasetOf, withStore } from '../common/open-store.js';
+import { freshOf } from '../common/options.js';
 import { printLines } from '../common/output.js';
 import { readContract } from '../common/read-contract.js';
 import { note, warn } from '../common/terminal.js';
@@ -38,7 +39,7 @@ export async function runPortable(args: RunArgs): Promise<void> {
   await checkReachable(service);
   note(batchNotice(contract));
   service.options = { ...batchOptions(args), ...service.options };
-  const job = { contract, input, profile, service, sink: sinkOf(args), fresh: !!args.fresh };
+  const job = { contract, input, profile, service, sink: sinkOf(args), fresh: freshOf(args) };
   const runInto = async (store: Store) => {
     const { health, counters } = await runPortably({ ...job, store });
     service.log?.(`Beam counters: ${JSON.stringify(counters)}`);

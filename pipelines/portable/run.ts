@@ -18,6 +18,7 @@ import { HEALTH_SAMPLES, LINEAGES, RUNS } from '../../store/tables.js';
 import { HEALTH } from '../../store/views.js';
 import { configOf, emptyHealthRow } from '../../transforms/consumer/counters.js';
 import { buildPipeline } from '../graph.js';
+import type { Fresh } from '../lineage.js';
 import type { RunState } from '../local/health.js';
 import type { BatchProfile, StreamingProfile } from '../profile.js';
 import { planStart } from '../start.js';
@@ -33,7 +34,7 @@ export interface PortableRunOptions {
   sink: SinkSpec;
   service: JobService;
   /** Starts a new lineage in a store that has rows. */
-  fresh?: boolean;
+  fresh?: Fresh;
 }
 
 export interface PortableRunResult {
