@@ -5,6 +5,7 @@ import { isPattern, timeParser } from '../model/time/time-text.js';
 import { byKind, hasResults, measuresOf } from './contract.js';
 import type { Consumer, Contract, EventFields } from './contract.js';
 import type { WrittenConsumer, WrittenContract } from './schema.js';
+import { windowSettings } from './windows.js';
 
 /** The ways in which a lineage goes on, in the order of the tables' columns. */
 export const OCCASIONS = ['resume', 'finalised', 'update', 'newJob', 'repair'] as const;
@@ -28,6 +29,7 @@ const ok = () => false;
 const no = () => true;
 const onceBegun: Rule<unknown> = (_, __, largestTimeMs) => largestTimeMs !== null;
 const turnedOff: Rule<boolean> = (was) => was;
+const turnedOnOrOff: Rule<unknown> = (was, is) => was === undefined || is === undefined;
 const inNumber =
   (what: string): Rule<unknown[]> =>
   (was, is) =>
@@ -44,6 +46,9 @@ const CONSUMER_RULES: Table<ConsumerSettings> = {
   key:             [no,          no,       no,          no,          inNumber('key fields')],
   where:           [otherFilter, no,       otherFilter, otherFilter, inNumber('filters')],
   window:          [no,          no,       no,          no,          no],
+  weekStart:       [no,          no,       no,          no,          no],
+  offset:          [no,          no,       no,          no,          no],
+  rolling:         [ok,          ok,       ok,          ok,          ok],
   timeZone:        [no,          no,       no,          no,          no],
   panes:           [no,          no,       no,          no,          ok],
   absence:         [no,          no,       no,          no,          no],
@@ -64,6 +69,9 @@ const CONSUMER_RULES: Table<ConsumerSettings> = {
 const EVENT_RULES: Table<EventFields> = {
   // Saved ids would no longer match, so copies would count again.
   id:              [no,          no,       no,          no,          inNumber('id fields')],
+  // The revisions of the events that are counted would be unknown, or mean something else.
+  revision:        [no,          no,       no,          no,          turnedOnOrOff],
+  deleted:         [no,          no,       no,          no,          turnedOnOrOff],
   // Saved partitions would never speak again, and hold the watermark. A new job inherits none.
   partition:       [no,          no,       no,          ok,          ok],
   // An event and its copy would fall in different windows, and both count.
@@ -135,7 +143,7 @@ function consumerSettings(consumer: Consumer) {
     allowedLateness: consumer.allowedLatenessMs,
     tooLate: consumer.tooLate,
     absence: byKind(consumer, { window: () => undefined, absence: ({ gapMs }) => gapMs }),
-    window: windowed?.window.sizeMs,
+    ...windowSettings(windowed),
     timeZone: windowed?.window.timeZone,
     earlyEvery: windowed?.early,
     lateEvery: windowed?.late,

@@ -24,6 +24,10 @@ export interface EventFields {
   partition?: string;
   sequence?: string;
   parent?: string;
+  /** An id counts as its highest revision says. */
+  revision?: string;
+  /** An expression. An id whose highest revision satisfies it does not count. */
+  deleted?: string;
   /** `auto`, `iso`, `seconds`, `millis`, `micros`, `nanos` or a date pattern. */
   timeFormat: string;
   timeZone: string;
@@ -115,7 +119,7 @@ export function measuredFieldsOf(consumer: Consumer): string[] {
 /** The fields that a contract reads as something other than a time. */
 function valueFieldsOf({ events, consumers }: Contract): string[] {
   const names = [
-    [events.partition, events.sequence, events.parent],
+    [events.partition, events.sequence, events.parent, events.revision],
     events.id,
     events.required,
     ...consumers.map((consumer) => [

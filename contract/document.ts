@@ -12,6 +12,10 @@ export interface Problem {
   message: string;
 }
 
+export function at(path: Path, message: string): Problem {
+  return { path, message };
+}
+
 /** A contract or scenario file is wrong. The message has a line for each problem. */
 export class DocumentError extends UsageError {
   override readonly name = 'DocumentError';

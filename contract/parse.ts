@@ -1,8 +1,9 @@
-import type { Measure } from '../model/measures/measures.js';
 import { contractProblems } from './consistency.js';
 import type { Consumer, Contract } from './contract.js';
 import { SourceDocument, type Path } from './document.js';
-import { contractSchema, MEASURE, type WrittenConsumer, type WrittenContract } from './schema.js';
+import { toMeasure } from './measures.js';
+import { toWindows } from './windows.js';
+import { contractSchema, type WrittenConsumer, type WrittenContract } from './schema.js';
 
 /** Validates a contract written in YAML or JSON. `file` is the name that errors give. */
 export function parseContract(text: string, file = 'contract'): Contract {
@@ -49,16 +50,11 @@ function toConsumer(
   return {
     ...common,
     kind: 'window',
-    window: { sizeMs: written.window ?? 0, timeZone: written.timeZone },
+    ...toWindows(written),
     early: written.earlyEvery,
     late: written.lateEvery ?? { events: 1 },
     sink: written.sink,
     mode: written.panes ?? (written.sink === 'additive' ? 'discarding' : 'accumulating'),
     measures: Object.entries(written.measures ?? { count: 'count' }).map(toMeasure),
   };
-}
-
-function toMeasure([name, formula]: [string, string]): Measure {
-  const [kind] = formula.split('(');
-  return { name, kind, field: MEASURE.exec(formula)![2] } as Measure;
 }

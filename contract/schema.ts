@@ -1,32 +1,11 @@
 import { IANAZone } from 'luxon';
 import * as z from 'zod';
-import { kindsWhere } from '../model/measures/measures.js';
 import { durationProblem, parseDuration } from '../model/time/duration.js';
 import { isPattern, NAMED_FORMATS } from '../model/time/time-text.js';
+import { checked, duration, positiveDuration } from './checked.js';
+import { measure } from './measures.js';
+import { windowKeys } from './windows.js';
 import { suggest } from './suggest.js';
-
-/** Refines a schema with a function that describes what is wrong, if anything. */
-function checked<Schema extends z.ZodType>(
-  schema: Schema,
-  problemOf: (value: z.output<Schema>) => string | undefined,
-): Schema {
-  return schema.superRefine((value, context) => {
-    const message = problemOf(value);
-    if (message !== undefined) context.addIssue({ code: 'custom', message });
-  });
-}
-
-function durationOf(zeroProblem?: string) {
-  const written = z.union([z.string(), z.number()], {
-    error: 'expected a duration like 500ms, 30s, 4m, 1h30m, 2d or 0.',
-  });
-  return checked(written, (value) =>
-    parseDuration(String(value)) === 0 ? zeroProblem : durationProblem(String(value)),
-  ).transform((value) => parseDuration(String(value)) ?? 0);
-}
-
-export const duration = durationOf();
-const positiveDuration = durationOf('cannot be zero. Give a length, such as 1m.');
 
 const field = z.string({ error: 'expected the name of a field.' }).min(1, 'the name is empty.');
 const fields = z
@@ -72,17 +51,6 @@ const firing = checked(
   typeof given === 'object' ? given : { afterMs: parseDuration(String(given)) ?? 0 },
 );
 
-const BARE = kindsWhere(({ input }) => input === 'none');
-const OF_A_FIELD = kindsWhere(({ input }) => input !== 'none');
-const FORMULAS = [...BARE, ...OF_A_FIELD.map((kind) => `${kind}(field)`)];
-
-export const MEASURE = new RegExp(
-  String.raw`^(?:${BARE.map((kind) => String.raw`${kind}(?:\(\s*\*?\s*\))?`).join('|')}|(${OF_A_FIELD.join('|')})\(\s*(\S.*?)\s*\))$`,
-);
-const measure = z
-  .string()
-  .regex(MEASURE, `expected ${FORMULAS.slice(0, -1).join(', ')} or ${FORMULAS.at(-1)}.`);
-
 const events = z.strictObject({
   time: field.describe('The field that says when the event happened.'),
   arrival: field.optional().describe('When the event reached you: the clock of a replay.'),
@@ -90,6 +58,8 @@ const events = z.strictObject({
   partition: field.optional().describe('Progress is tracked for each value of this field.'),
   sequence: field.optional().describe('Consecutive integers within a partition.'),
   parent: field.optional().describe('The id, or ids, that this event follows.'),
+  revision: field.optional().describe('A time or a number. An id counts as its highest says.'),
+  deleted: z.string().optional().describe('An expression. If it holds, the id does not count.'),
   timeFormat: checked(z.string(), timeFormatProblem)
     .default('auto')
     .describe('auto, iso, seconds, millis, micros, nanos, or a pattern like dd/MM/yyyy HH:mm.'),
@@ -127,7 +97,7 @@ const watermark = z.strictObject({
 const consumer = z.strictObject({
   key: fields.default([]).describe('One field or a list. Omitted: one total.'),
   where: z.record(z.string(), values).default({}).describe('Keeps events with these values.'),
-  window: positiveDuration.optional().describe('The length of the fixed windows.'),
+  ...windowKeys,
   absence: positiveDuration.optional().describe('Alerts when a key is silent for this long.'),
   timeZone: timeZone.optional().describe('Aligns windows to local midnight.'),
   delay: duration.optional().describe('Replaces watermark.delay for this consumer.'),

@@ -4,6 +4,7 @@ import { coded, NO_CODE, withUsedNames, type Coded } from '../dictionary.js';
 import { exceedsBytes, MAX_KEY_BYTES, type Rejection } from '../input.js';
 import { textAt } from '../spans.js';
 import type { EventBatch } from './event.js';
+import { rowFilter, type RowFilter } from './filter.js';
 import { ambiguity, measureValue, shortDecimalAt } from './numbers.js';
 import { joinedText, keyTooLong, Projection } from './projection.js';
 
@@ -22,19 +23,17 @@ export interface Selection {
 export class Selector {
   private readonly keyAt: number[];
   private readonly measured: { name: string; at: number }[];
-  private readonly filters: { at: number; values: Set<string> }[];
+  private readonly filter: RowFilter;
 
   constructor(
     private readonly contract: Contract,
     consumer: Consumer,
   ) {
-    const { slotOf } = new Projection(contract);
+    const projection = new Projection(contract);
+    const { slotOf } = projection;
     this.keyAt = consumer.key.map(slotOf);
     this.measured = measuredFieldsOf(consumer).map((name) => ({ name, at: slotOf(name) }));
-    this.filters = consumer.where.map(({ field, values }) => ({
-      at: slotOf(field),
-      values: new Set(values.flatMap(spellings)),
-    }));
+    this.filter = rowFilter(consumer, projection);
   }
 
   select(events: EventBatch): Selection {
@@ -47,8 +46,7 @@ export class Selector {
       rejections: new Map(events.rejections),
     };
     for (const row of events.rejections.keys()) keys.codes[row] = NO_CODE;
-    for (const { at, values } of this.filters)
-      keepOnly(values, coded(events, [events.fields[at]!]), keys);
+    this.filter(events, keys, selection.rejections);
     rejectLongKeys(selection);
     for (const { name, at } of this.measured) selection.values.push(this.read(selection, name, at));
     // The ledger stores the names, and must not learn the key of an input that was passed over.
@@ -84,11 +82,6 @@ export class Selector {
   }
 }
 
-function keepOnly(values: ReadonlySet<string>, { codes, names }: Coded, keys: Coded): void {
-  const passes = names.map((name) => values.has(name));
-  for (let row = 0; row < codes.length; row++) if (!passes[codes[row]!]) keys.codes[row] = NO_CODE;
-}
-
 function rejectLongKeys({ keys: { codes, names }, rejections }: Selection): void {
   const isLong = names.map((name) => exceedsBytes(name, MAX_KEY_BYTES));
   if (!isLong.includes(true)) return;
@@ -97,11 +90,4 @@ function rejectLongKeys({ keys: { codes, names }, rejections }: Selection): void
     rejections.set(row, keyTooLong('key'));
     codes[row] = NO_CODE;
   });
-}
-
-/** Spreadsheets write TRUE and pandas True; macOS may write an accent as a separate character. */
-function spellings(value: string): string[] {
-  if (value === 'true') return [value, 'True', 'TRUE'];
-  if (value === 'false') return [value, 'False', 'FALSE'];
-  return [value, value.normalize('NFC'), value.normalize('NFD')];
 }

@@ -1,6 +1,16 @@
 import { DAY_MS } from './duration.js';
 import { clockChange, offsetFinder } from './zone.js';
 
+export const WEEKDAYS = [
+  'monday',
+  'tuesday',
+  'wednesday',
+  'thursday',
+  'friday',
+  'saturday',
+  'sunday',
+] as const;
+
 /** Fixed windows, aligned to the epoch or to a zone's local midnight. */
 export interface WindowSpec {
   sizeMs: number;
