@@ -1,3 +1,4 @@
+import { nameAt, type Coded } from './dictionary.js';
 import type { Spans } from './spans.js';
 
 export const MAX_RECORD_BYTES = 1024 * 1024;
@@ -73,6 +74,12 @@ export interface InputBatch {
   records: Records;
   /** Set when the other consumers have had these records before. */
   onlyFor?: string;
+  /** Each record's own source, in place of `source`, where sorting has mixed several files. */
+  sources?: Coded;
+}
+
+export function sourceAt(batch: Pick<InputBatch, 'source' | 'sources'>, row: number): string {
+  return batch.sources ? nameAt(batch.sources, row)! : batch.source;
 }
 
 /** UTF-8 takes at most three bytes for a UTF-16 unit, so short text need not be measured. */

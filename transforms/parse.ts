@@ -3,7 +3,7 @@ import { orNull, rawInputAt, type EventBatch } from '../formats/events/event.js'
 import { EventParser } from '../formats/events/parser.js';
 import { rawPayload } from '../formats/events/payload.js';
 import { TextBuffer } from '../formats/events/text-buffer.js';
-import type { InputBatch, Rejection } from '../formats/input.js';
+import { sourceAt, type InputBatch, type Rejection } from '../formats/input.js';
 import { spansFor, textAt, type Spans } from '../formats/spans.js';
 import { columnsCoder, jsonCoder } from '../runners/coders.js';
 import { defineDoFn } from '../runners/dofn.js';
@@ -68,12 +68,12 @@ export function rejectedRows(
     .toSorted(([a], [b]) => a - b)
     .map(([row, { reason, message }]) => {
       const payload = rawPayload(rawInputAt(batch, row), redact);
-      const position = batch.positions[row]!;
+      const [source, position] = [sourceAt(batch, row), batch.positions[row]!];
       return {
         consumer: consumer ?? null,
         run_id: runId,
-        input_id: inputId(runId, batch.source, position),
-        source: batch.source,
+        input_id: inputId(runId, source, position),
+        source,
         position: String(position),
         reason,
         message,

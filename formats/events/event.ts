@@ -18,6 +18,7 @@ export interface EventBatch extends Omit<RecordColumns, 'stampsMs'> {
   layout: Layout;
   /** See `InputBatch`. */
   onlyFor: string | undefined;
+  sources: Coded | undefined;
   /** For each of `fieldsOf(contract)`. */
   fields: Spans[];
   ids: Spans;

@@ -28,6 +28,7 @@ export class EventParser {
       source: input.source,
       layout: input.layout,
       onlyFor: input.onlyFor,
+      sources: input.sources,
       length: scan.length,
       bytes: scan.bytes,
       texts: scan.texts,

@@ -3,7 +3,7 @@ import type { Contract } from '../../contract/contract.js';
 import type { Decimal } from '../../model/decimal.js';
 import { decimalsAt } from '../../model/decimal-column.js';
 import { nameAt } from '../dictionary.js';
-import type { InputBatch, Rejection } from '../input.js';
+import { sourceAt, type InputBatch, type Rejection } from '../input.js';
 import { textAt } from '../spans.js';
 import { orNull, type EventBatch } from './event.js';
 import { EventParser } from './parser.js';
@@ -43,7 +43,7 @@ export function isKeyed<Event extends { key: string }>(
 export function eventAt(batch: EventBatch, row: number, { at }: Projection): ParsedEvent {
   const { bytes, fields } = batch;
   return {
-    source: batch.source,
+    source: sourceAt(batch, row),
     position: batch.positions[row]!,
     timeMs: orNull(batch.timesMs[row]!),
     arrivalMs: orNull(batch.arrivalsMs[row]!),

@@ -1,6 +1,6 @@
 import type { Contract, WindowConsumer } from '../../contract/contract.js';
 import { isKeyed } from '../../formats/events/single-events.js';
-import { JSON_LAYOUT, type InputBatch, type Layout } from '../../formats/input.js';
+import { JSON_LAYOUT, sourceAt, type InputBatch, type Layout } from '../../formats/input.js';
 import { LATE_EVENTS } from '../../store/late-views.js';
 import { forEachRow, selectPages } from '../../store/select.js';
 import { REJECTED } from '../../store/tables.js';
@@ -101,14 +101,14 @@ export class Candidates {
 
   async readFiles(input: ReportInput): Promise<void> {
     for await (const batch of input(this.reader.contract, { isOpen: this.lineage.isOpen })) {
-      this.take(batch, 'backfill', (position) => `backfill:${batch.source}:${position}`);
+      this.take(batch, 'backfill', (source, position) => `backfill:${source}:${position}`);
     }
   }
 
   private take(
     batch: InputBatch,
     origin: Candidate['origin'],
-    idOf: (position: number | string) => string,
+    idOf: (source: string, position: number | string) => string,
   ): void {
     const others = this.former
       .filter((reader) => reader.way !== this.reader.way)
@@ -116,7 +116,7 @@ export class Candidates {
     this.reader.read(batch).forEach((reading, at) => {
       if (reading === 'filtered') return void this.filtered++;
       if (!isKeyed(reading)) return void this.unusable++;
-      const input_id = idOf(batch.records.at(at)!.position);
+      const input_id = idOf(sourceAt(batch, at), batch.records.at(at)!.position);
       if (!this.takers.offer({ ...reading, origin, input_id })) return;
       for (const { reader, readings } of others)
         this.compare(reading, input_id, reader, readings[at]!);

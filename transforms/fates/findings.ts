@@ -81,7 +81,7 @@ export class Findings {
         watermark: this.watermarksMs,
       },
       texts: {
-        source: [events.source],
+        source: events.sources ?? [events.source],
         position: hasLines ? ALL_NULL : positions.map(String),
         id: { bytes, spans: events.ids },
         key: keys,
