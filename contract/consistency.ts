@@ -66,7 +66,7 @@ function* consumerProblems(consumer: Consumer, written: WrittenConsumer): Iterab
   yield* byKind(consumer, {
     *window(windowed) {
       if (written.window === undefined) yield at([], 'needs a window (window: 1m) or an absence.');
-      yield* windowProblems(windowed);
+      yield* windowProblems(written);
       yield* paneProblems(windowed);
       yield* measureProblems(windowed);
     },

@@ -52,9 +52,16 @@ interface ConsumerBase {
   tooLate: TooLatePolicy;
 }
 
+/** So many consecutive windows. `span` is their length as the contract writes it. */
+export interface RollingSpan {
+  span: string;
+  windows: number;
+}
+
 export interface WindowConsumer extends ConsumerBase {
   kind: 'window';
   window: WindowSpec;
+  rolling?: RollingSpan[];
   early?: Firing;
   late: Firing;
   sink?: 'keyed' | 'additive';

@@ -1,4 +1,5 @@
 import Long from 'long';
+import { gridOf } from '../model/time/grid.js';
 import { windowFinder, type Bounds, type WindowSpec } from '../model/time/windows.js';
 import { expandInPlace, transform, type Transform } from './graph.js';
 import {
@@ -21,7 +22,7 @@ type Assigner = (timeMs: number) => IntervalWindow[];
 
 /**
  * Fixed windows. The SDK's own misplace times before 1970, drop milliseconds from their proto and
- * know no time zones.
+ * know no time zones or months.
  */
 export class FixedWindows implements WindowFn<IntervalWindow>, MillisWindowFn {
   /** Made on first use, since a closure cannot be sent to a worker. */
@@ -56,7 +57,8 @@ export class FixedWindows implements WindowFn<IntervalWindow>, MillisWindowFn {
 
   /** Our worker assigns the windows; a runner reads this only to learn that they do not merge. */
   toProto() {
-    const { sizeMs, offsetMs = 0 } = this.spec;
+    const { sizeMs } = this.spec;
+    const offsetMs = gridOf(this.spec).startOf(0) + (this.spec.offsetMs ?? 0);
     const span = (ms: number) => ({
       seconds: BigInt(Math.floor(ms / 1000)),
       nanos: (ms % 1000) * 1e6,

@@ -313,7 +313,7 @@ test("the audit's own calendar agrees with the pipeline's around clock changes",
   ];
   for (const [timeZone, at] of changes) {
     for (const sizeMs of [900_000, 3_600_000, 21_600_000, 86_400_000]) {
-      const [own, pipeline] = [calendar(sizeMs, timeZone), windowFinder({ sizeMs, timeZone })];
+      const [own, pipeline] = [calendar({ sizeMs, timeZone }), windowFinder({ sizeMs, timeZone })];
       for (const fromChangeMs of [-sizeMs, -1_800_000, -1, 0, 1_800_000, 3_600_000, sizeMs]) {
         const timeMs = Date.parse(at) + fromChangeMs;
         assert.deepEqual(
@@ -324,7 +324,7 @@ test("the audit's own calendar agrees with the pipeline's around clock changes",
       }
     }
   }
-  assert.deepEqual(calendar(10)(-11), [-20, -10]);
+  assert.deepEqual(calendar({ sizeMs: 10 })(-11), [-20, -10]);
 });
 
 test('on Flink, counts may wait in a savepoint, but no received event may lack a fate', async (t) => {

@@ -1,33 +1,56 @@
 // The audit finds windows its own way, so that it can disagree with the pipeline.
+import type { WindowConsumer } from '../../contract/contract.js';
 
 const DAY = 86_400_000;
 
 export type Span = readonly [startMs: number, endMs: number];
 
+type Windows = WindowConsumer['window'];
+
+const remainder = (value: number, divisor: number) => ((value % divisor) + divisor) % divisor;
+
+/** Returns the function that gives the next reading of a clock at which a window is due. */
+function dueReadings({ sizeMs, months, weekStart, wallOffsetMs = 0 }: Windows) {
+  if (months !== undefined) {
+    return (wallMs: number) => {
+      const date = new Date(wallMs - wallOffsetMs);
+      date.setUTCHours(0, 0, 0, 0);
+      do date.setUTCMonth(date.getUTCMonth() + 1, 1);
+      while (date.getUTCMonth() % months !== 0);
+      return date.getTime() + wallOffsetMs;
+    };
+  }
+  const weekday = new Intl.DateTimeFormat('en-US', { weekday: 'long', timeZone: 'UTC' });
+  const firstWeek = Array.from({ length: 7 }, (_, day) => day * DAY);
+  const dayMs = firstWeek.find((atMs) => weekday.format(atMs).toLowerCase() === weekStart) ?? 0;
+  return (wallMs: number) => wallMs + sizeMs - remainder(wallMs - dayMs - wallOffsetMs, sizeMs);
+}
+
 /** Returns the function that gives a time's window. */
-export function calendar(sizeMs: number, timeZone?: string): (timeMs: number) => Span {
-  const sinceBoundary = (wallMs: number) => ((wallMs % sizeMs) + sizeMs) % sizeMs;
-  if (timeZone === undefined) {
+export function calendar(windows: Windows): (timeMs: number) => Span {
+  const { sizeMs, months, timeZone } = windows;
+  const dueAfter = dueReadings(windows);
+  if (timeZone === undefined && months === undefined) {
     let last: Span = [0, 0];
     return (timeMs) => {
       if (timeMs >= last[0] && timeMs < last[1]) return last;
-      const startMs = timeMs - sinceBoundary(timeMs);
-      return (last = [startMs, startMs + sizeMs]);
+      const endMs = dueAfter(timeMs);
+      return (last = [endMs - sizeMs, endMs]);
     };
   }
-  const offsetAt = zoneOffsets(timeZone);
+  const offsetAt = zoneOffsets(timeZone ?? 'UTC');
 
-  /** A midnight that the clock reads twice starts only one day. */
-  const isRepeatedMidnight = (atMs: number) => {
+  /** A time that the clock reads twice starts only one day, week or month. */
+  const isSecondReading = (atMs: number) => {
     const setBackMs = offsetAt(atMs - DAY) - offsetAt(atMs);
     return sizeMs >= DAY && setBackMs > 0 && offsetAt(atMs - setBackMs) !== offsetAt(atMs);
   };
 
-  /** Walks forward to where the wall clock next reads a multiple of the size, or jumps past one. */
+  /** Walks forward to where the wall clock next gives a reading that is due, or jumps past one. */
   const nextBoundary = (fromMs: number): number => {
     for (let atMs = fromMs; ;) {
       const offset = offsetAt(atMs);
-      const dueMs = atMs + sizeMs - sinceBoundary(atMs + offset);
+      const dueMs = dueAfter(atMs + offset) - offset;
       let toMs = Math.min(dueMs, atMs + DAY);
       while (offsetAt(toMs) !== offset && toMs - atMs > 1) {
         const middleMs = Math.floor((atMs + toMs) / 2);
@@ -36,7 +59,7 @@ export function calendar(sizeMs: number, timeZone?: string): (timeMs: number) =>
       }
       const wallMs = toMs + offsetAt(toMs);
       if (wallMs > dueMs + offset) return toMs;
-      if (sinceBoundary(wallMs) === 0 && !isRepeatedMidnight(toMs)) return toMs;
+      if (dueAfter(wallMs - 1) === wallMs && !isSecondReading(toMs)) return toMs;
       atMs = toMs;
     }
   };

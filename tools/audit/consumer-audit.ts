@@ -63,7 +63,7 @@ export class ConsumerAudit {
     // The key, the fate and the measured values repeat.
     this.entries = new Spill(file, asTuples([1, 3, 5]));
     this.inputs = new Spill(file, asTuples([1, 3]));
-    this.windowOf = calendar(consumer.window.sizeMs, consumer.window.timeZone);
+    this.windowOf = calendar(consumer.window);
     this.runIds = [...lineage.facts.keys()];
     this.range = rangeIn(options);
     this.isWhole = !isBounded(options);
