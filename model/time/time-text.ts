@@ -1,6 +1,8 @@
-import { DateTime } from 'luxon';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from './duration.js';
-import { offsetFinder } from './zone.js';
+import { DateTime, FixedOffsetZone } from 'luxon';
+import { MINUTE_MS } from './duration.js';
+import { clockMs, printedTime } from './printed-time.js';
+import { wallClockOf, type Occurrence } from './wall-clock.js';
+import { abbreviationReader, namedClock } from './zone-names.js';
 
 /** Each epoch unit as the power of ten that turns it into milliseconds. */
 export const EPOCH_UNITS = { seconds: 3, millis: 0, micros: -3, nanos: -6 } as const;
@@ -31,18 +33,31 @@ const YEAR_FIRST =
 const BASIC_ISO = /^\d{8}T\d{4}/;
 const YEAR_LAST = /^\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d)(?!\d)/;
 
-export function timeParser(format: string, timeZone: string): TimeParser {
-  const parse = unboundedParser(format, timeZone);
+/** As .NET's older serialisers write it. The number is UTC, whatever offset follows. */
+const DOT_NET_JSON = /^\/Date\((-?\d+)(?:[+-]\d{4})?\)\/$/;
+/** No place has this offset, so a time that comes back in it has named no zone of its own. */
+const NO_ZONE = FixedOffsetZone.instance(1);
+
+export function timeParser(
+  format: string,
+  timeZone: string,
+  occurrence: Occurrence = 'first',
+): TimeParser {
+  const parse = unboundedParser(format, timeZone, occurrence);
   return (text) => withinRange(parse(text));
 }
 
 /** An arrival is often stamped by another system, so what `format` cannot read is tried as `auto`. */
-export function arrivalParser(format: string, timeZone: string): TimeParser {
-  const auto = timeParser('auto', timeZone);
+export function arrivalParser(
+  format: string,
+  timeZone: string,
+  occurrence?: Occurrence,
+): TimeParser {
+  const auto = timeParser('auto', timeZone, occurrence);
   if (format === 'auto') return auto;
-  const declared = timeParser(format, timeZone);
+  const declared = timeParser(format, timeZone, occurrence);
   // A number too large for its declared unit is a mistake, not another format.
-  const other = isEpochUnit(format) ? timeParser('iso', timeZone) : auto;
+  const other = isEpochUnit(format) ? timeParser('iso', timeZone, occurrence) : auto;
   return (text) => {
     const timeMs = declared(text);
     return Number.isNaN(timeMs) ? other(text) : timeMs;
@@ -53,21 +68,52 @@ export function withinRange(timeMs: number): number {
   return timeMs >= MIN_TIME_MS && timeMs < MAX_TIME_MS ? timeMs : NaN;
 }
 
-function unboundedParser(format: string, timeZone: string): TimeParser {
+function unboundedParser(format: string, timeZone: string, occurrence: Occurrence): TimeParser {
   if (isEpochUnit(format)) return (text) => parseEpoch(text, format);
-  const fromWall = wallClockReader(timeZone);
-  if (format !== 'auto' && format !== 'iso') {
-    const options = { zone: timeZone, locale: 'en-US' };
-    const pattern = DateTime.buildFormatParser(format, options);
+  const clock = wallClockOf(timeZone);
+  const fromWall = (wallMs: number) => clock(wallMs, occurrence);
+  const printed = printedParser(timeZone, occurrence, fromWall);
+  const iso = (text: string) =>
+    text.endsWith(']') && /^\d{4}-/.test(text) ? printed(text) : parseIso(text, fromWall);
+  if (format === 'iso') return (text) => iso(text.trim());
+  if (format !== 'auto') {
+    const pattern = patternParser(format, fromWall);
     return (text) => {
-      const timeMs = DateTime.fromFormatParser(text.trim(), pattern, options).toMillis();
+      const timeMs = pattern(text.trim());
       // An arrival is often stamped by another system, in ISO.
-      return Number.isNaN(timeMs) ? parseIso(text.trim(), fromWall) : timeMs;
+      return Number.isNaN(timeMs) ? iso(text.trim()) : timeMs;
     };
   }
   return (text) => {
-    const epochMs = format === 'auto' ? parseEpoch(text) : NaN;
-    return Number.isNaN(epochMs) ? parseIso(text.trim(), fromWall) : epochMs;
+    const epochMs = parseEpoch(text);
+    if (!Number.isNaN(epochMs)) return epochMs;
+    const isoMs = parseIso(text.trim(), fromWall);
+    return Number.isNaN(isoMs) ? printed(text.trim()) : isoMs;
+  };
+}
+
+type FromWall = (wallMs: number) => number;
+
+/** Luxon would choose between a repeated hour's two instants by today's offset. */
+function patternParser(format: string, fromWall: FromWall): TimeParser {
+  const options = { zone: NO_ZONE, setZone: true, locale: 'en-US' };
+  const pattern = DateTime.buildFormatParser(format, options);
+  return (text) => {
+    const time = DateTime.fromFormatParser(text, pattern, options);
+    const isLocal = time.isValid && time.zone.equals(NO_ZONE);
+    return isLocal ? fromWall(time.toMillis() + MINUTE_MS) : time.toMillis();
+  };
+}
+
+function printedParser(timeZone: string, occurrence: Occurrence, fromWall: FromWall): TimeParser {
+  const fromAbbreviated = abbreviationReader(timeZone);
+  return (text) => {
+    const time = printedTime(text);
+    if (!time) return Number(DOT_NET_JSON.exec(text)?.[1]);
+    const { wallMs, offsetMs, zone, abbreviation } = time;
+    if (offsetMs !== undefined) return wallMs - offsetMs;
+    if (zone !== undefined) return namedClock(zone)?.(wallMs, occurrence) ?? NaN;
+    return abbreviation === undefined ? fromWall(wallMs) : fromAbbreviated(wallMs, abbreviation);
   };
 }
 
@@ -104,17 +150,17 @@ export function parseEpoch(text: string, unit?: EpochUnit): number {
   return sign === '-' ? 0 - size - (/[1-9]/.test(digits.slice(point)) ? 1 : 0) : size;
 }
 
-function parseIso(text: string, fromWall: (wallMs: number) => number): number {
+function parseIso(text: string, fromWall: FromWall): number {
   const parts = YEAR_FIRST.exec(BASIC_ISO.test(text) ? punctuate(text) : text);
   if (!parts) return NaN;
   const [, year, month, day, hour, minute, second, fraction = '', utc, sign, ...offset] = parts;
   const wallMs =
     dayStartMs(Number(year), Number(month), Number(day)) +
-    timeOfDayMs(Number(hour ?? 0), Number(minute ?? 0), Number(second ?? 0)) +
+    clockMs(Number(hour ?? 0), Number(minute ?? 0), Number(second ?? 0)) +
     Number(fraction.slice(0, 3).padEnd(3, '0'));
   if (utc !== undefined || Number.isNaN(wallMs)) return wallMs;
   if (sign === undefined) return fromWall(wallMs);
-  const offsetMs = timeOfDayMs(Number(offset[0]), Number(offset[1] ?? 0), 0);
+  const offsetMs = clockMs(Number(offset[0]), Number(offset[1] ?? 0), 0);
   return sign === '-' ? wallMs + offsetMs : wallMs - offsetMs;
 }
 
@@ -138,21 +184,4 @@ export function dayStartMs(year: number, month: number, day: number): number {
     lastDay.startMs = exists ? date.getTime() : NaN;
   }
   return lastDay.startMs;
-}
-
-/** Allows ISO's `24:00:00`, and a leap second, which runs into the next minute. */
-function timeOfDayMs(hour: number, minute: number, second: number): number {
-  const isValid = hour === 24 ? minute + second === 0 : hour < 24 && minute < 60 && second <= 60;
-  return isValid ? hour * HOUR_MS + minute * MINUTE_MS + second * 1000 : NaN;
-}
-
-/** Reads a zone's wall clock. A repeated time is its first occurrence; a skipped one moves on. */
-function wallClockReader(timeZone: string): (wallMs: number) => number {
-  if (timeZone === 'UTC') return (wallMs) => wallMs;
-  const offsetAt = offsetFinder(timeZone);
-  return (wallMs) => {
-    const [before, after] = [offsetAt(wallMs - DAY_MS), offsetAt(wallMs + DAY_MS)];
-    if (before === after || offsetAt(wallMs - before) === before) return wallMs - before;
-    return offsetAt(wallMs - after) === after ? wallMs - after : wallMs - before;
-  };
 }
