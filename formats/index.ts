@@ -8,3 +8,4 @@ export { CsvFinder } from './csv/finder.js';
 export { JsonFinder } from './json/finder.js';
 export { textAt } from './spans.js';
 export { coded } from './dictionary.js';
+export { JsonLineSplitter } from './json/lines.js';

@@ -58,6 +58,8 @@ export interface InputRecord {
   attributes?: Record<string, string>;
   /** Set when the source already knows that the record cannot be used. */
   rejection?: Rejection;
+  /** Set on a JSON object that follows another on its line. */
+  sharesLine?: true;
 }
 
 /** A list of records. An array is one, and so are `PackedRecords`. */

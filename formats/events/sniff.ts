@@ -4,8 +4,10 @@ import { measuredFields } from '../../model/measures/measures.js';
 import { columnIndex, splitRow } from '../csv/cells.js';
 import { CsvSplitter } from '../csv/rows.js';
 import { JSON_LAYOUT, type CsvLayout, type InputRecord, type Layout } from '../input.js';
+import { JsonLineSplitter } from '../json/lines.js';
 import { JsonValueSplitter } from '../json/values.js';
-import { LineSplitter, type Splitter } from '../lines.js';
+import type { Splitter } from '../lines.js';
+import { refuseOtherText } from '../other-text.js';
 import { AMBIGUOUS } from './numbers.js';
 import { eventsIn } from './single-events.js';
 
@@ -37,13 +39,14 @@ export function sniff(
   const lines = head.split('\n');
   if (!isAll) lines.pop();
   const first = lines.slice(0, HEADER_WITHIN_LINES);
-  const jsonLines = { layout: JSON_LAYOUT, splitter: new LineSplitter() };
+  const jsonLines = { layout: JSON_LAYOUT, splitter: new JsonLineSplitter() };
   if (head.startsWith('{"') || first.some((line) => JSON_LINE.test(line))) return jsonLines;
 
   const header = findHeader(first, contract);
   const isSure = isAll || lines.length >= HEADER_WITHIN_LINES;
   if (!isSure && !(header && contract && header.named === fieldsOf(contract).length))
     return undefined;
+  if (!header?.named) refuseOtherText(first, name);
   const seemsJson = /^\s*[{[]/.test(head) || /\.(json|jsonl|ndjson)(\.gz)?$/i.test(name);
   if (
     !header ||

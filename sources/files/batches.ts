@@ -92,5 +92,5 @@ export async function* batchesOf(
 function rejectDamaged(record: InputRecord): InputRecord {
   if (record.text.isWellFormed()) return record;
   const rejection = { reason: 'unreadable', message: 'The record is not valid UTF-8.' } as const;
-  return { position: record.position, text: record.text.toWellFormed(), rejection };
+  return { ...record, text: record.text.toWellFormed(), rejection };
 }

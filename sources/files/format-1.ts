@@ -3,7 +3,8 @@ import { resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { Contract } from '../../contract/contract.js';
 import { decompressed, type Bytes } from '../../formats/bytes.js';
-import { bytesOf } from './batches.js';
+import type { InputRecord } from '../../formats/input.js';
+import { batchesOf, bytesOf } from './batches.js';
 import { checksumAfter, digestOf, hashedBatchesOf, sliceOf } from './checksums.js';
 import { advance, type KnownFile } from './known-file.js';
 
@@ -57,8 +58,32 @@ async function beginningsOf(bytes: Bytes, files: KnownFile[]): Promise<KnownFile
   return found;
 }
 
+/**
+ * Format 1 took the objects on one line for one record, and rejected it. If that line was the last
+ * and had no end, it is read again, since it may be the whole file.
+ */
+async function recount(file: KnownFile, path: string, contract: Contract) {
+  const { records: lines, tailLength } = file.format1!;
+  let [line, count] = [0, 0];
+  let lastLine: { before: number; first: InputRecord } | undefined;
+  reading: for await (const { records } of batchesOf(bytesOf(path), path, { contract })) {
+    for (const record of records) {
+      if (!record.sharesLine && ++line > lines) break reading;
+      if (line === lines) lastLine ??= { before: count, first: record };
+      count++;
+    }
+  }
+  if (!lastLine) return { count: count + lines - line, tailLength };
+  if (tailLength === undefined) return { count };
+  const { before, first } = lastLine;
+  if (tailLength <= first.text.length || count === before + 1) {
+    return { count: before + 1, tailLength };
+  }
+  return { count: before, usedPosition: first.position as number };
+}
+
 async function learn(file: KnownFile, path: string, contract: Contract): Promise<void> {
-  const { records: count, tailLength } = file.format1!;
+  const { count, tailLength, usedPosition } = await recount(file, path, contract);
   const take = (batch: Parameters<typeof advance>[1]) => {
     if (batch.records.length === 0) return;
     file.head ??= digestOf(batch.records.at(0)!);
@@ -78,5 +103,6 @@ async function learn(file: KnownFile, path: string, contract: Contract): Promise
     take({ ...last, records, ending, end: checksumAfter(last.start, records) });
     break;
   }
+  file.lastPosition = usedPosition ?? file.lastPosition;
   delete file.format1;
 }
