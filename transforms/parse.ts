@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js';
+import { doubtCounter } from '../formats/events/doubts.js';
 import { orNull, rawInputAt, type EventBatch } from '../formats/events/event.js';
 import { EventParser } from '../formats/events/parser.js';
 import { rawPayload } from '../formats/events/payload.js';
@@ -28,14 +29,19 @@ interface Parsed {
 export const parse = defineDoFn<ParseConfig, InputBatch, Parsed>(
   'Parse',
   { events: columnsCoder(), rejected: jsonCoder() },
-  ({ contract, runId, redactsNow }, { emit }) => {
+  ({ contract, runId, redactsNow }, context) => {
+    const { emit } = context;
     const parser = new EventParser(contract);
+    const countDoubts = doubtCounter(contract, parser, (name, count) => {
+      context.counter(name).value += count;
+    });
     const { redact } = contract.events;
     return {
       memory: parser.times.memory,
       process(input) {
         if (input.records.length === 0) return;
         const batch = parser.parse(input);
+        if (batch.onlyFor === undefined) countDoubts(batch);
         const origin = { runId, redact, consumer: batch.onlyFor };
         for (const row of rejectedRows(batch, [...batch.rejections], origin)) emit.rejected(row);
         emit.events(redactsNow && redact.length > 0 ? redacted(batch, redact) : batch);

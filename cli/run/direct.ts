@@ -1,5 +1,6 @@
 import type { Contract } from '../../contract/contract.js';
 import { RunError } from '../../contract/errors.js';
+import { doubtWarnings } from '../../formats/events/doubts.js';
 import { connectorOf } from '../../pipelines/connectors.js';
 import { runLocally, type RunObserver, type RunResult } from '../../pipelines/local/run.js';
 import type { Source } from '../../sources/source.js';
@@ -37,7 +38,8 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
   try {
     const { keepOpen, maxOpenWindows, maxPartitions } = args;
     const settings = { fresh, keepOpen, maxOpenWindows, maxPartitions };
-    await report(await runLocally({ contract, store, source, stop, observers, ...settings }), args);
+    const result = await runLocally({ contract, store, source, stop, observers, ...settings });
+    await report(result, contract, args);
     await rejections.check();
   } finally {
     shipper?.close();
@@ -45,13 +47,16 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
   }
 }
 
-async function report({ state, health, failure }: RunResult, args: RunArgs): Promise<void> {
+async function report(result: RunResult, contract: Contract, args: RunArgs): Promise<void> {
+  const { state, health, failure, doubts = {} } = result;
   if (state === 'unchanged') {
     return printLines([
       `Nothing changed: ${args.store} has already read this input. --fresh runs it again.`,
     ]);
   }
-  await printLines(runSummaryLines(health.map(({ row }) => row)));
+  const rows = health.map(({ row }) => row);
+  await printLines(runSummaryLines(rows));
+  for (const warning of doubtWarnings(contract, doubts, rows)) warn(warning);
   for (const warning of runWarnings(health)) warn(warning);
   if (failure) {
     const next = (args.input as string[] | undefined)?.includes('-')

@@ -1,5 +1,6 @@
 import { byKind, type Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
+import { doubtWarnings } from '../../formats/events/doubts.js';
 import { choosingFlag, connectorOf, CONNECTORS } from '../../pipelines/connectors.js';
 import { runPortably } from '../../pipelines/portable/run.js';
 import type { PipelineOptions } from '../../runners/portable/job-client.js';
@@ -45,6 +46,7 @@ export async function runPortable(args: RunArgs): Promise<void> {
     service.log?.(`Beam counters: ${JSON.stringify(counters)}`);
     await printLines(runSummaryLines(health));
     await refuseIfAllRejected(store, health);
+    for (const warning of doubtWarnings(contract, counters, health)) warn(warning);
     for (const warning of rejectedWarning(health)) warn(warning);
   };
   await withStore(args, runInto, 'create');

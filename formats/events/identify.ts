@@ -1,8 +1,17 @@
-import { MAX_KEY_BYTES, type Rejection } from '../input.js';
+import { createHash } from 'node:crypto';
+import { exceedsBytes, MAX_KEY_BYTES, type Rejection } from '../input.js';
 import { byteLengthAt, setSpan, spansFor, textAt, type Spans } from '../spans.js';
 import { isBlankAt } from './event.js';
-import { joinedText, keyTooLong, type Projection } from './projection.js';
+import { joinedText, type Projection } from './projection.js';
 import type { TextBuffer } from './text-buffer.js';
+
+export const DIGEST_PREFIX = 'sha256:';
+
+/** An id as it is compared and stored: itself, or the digest of one over 1 KiB. */
+export function storedId(id: string): string {
+  if (!exceedsBytes(id, MAX_KEY_BYTES)) return id;
+  return DIGEST_PREFIX + createHash('sha256').update(id).digest('hex');
+}
 
 /** Finds each record's id, and checks that it has the required fields. */
 export function identify(projection: Projection, fields: Spans[], buffer: TextBuffer) {
@@ -16,9 +25,8 @@ export function identify(projection: Projection, fields: Spans[], buffer: TextBu
     // A lone NA or NULL is an export's empty cell. As a part of an id it may be a region's code.
     if (parts.length === 1 && isBlankAt(bytes, ids, row)) setSpan(ids, row, 0, 0);
     if (parts.length > 1) buffer.put(joinedId(bytes, parts, row), ids, row);
-    if (byteLengthAt(ids, row) > MAX_KEY_BYTES) {
-      unidentified.set(row, keyTooLong('id'));
-      setSpan(ids, row, 0, 0);
+    else if (byteLengthAt(ids, row) > MAX_KEY_BYTES) {
+      buffer.put(storedId(textAt(bytes, ids, row)!), ids, row);
     }
   }
   for (const field of requiredAt) {
@@ -34,5 +42,5 @@ export function identify(projection: Projection, fields: Spans[], buffer: TextBu
 /** An id with a part missing would make different events look like copies. */
 function joinedId(bytes: Buffer, parts: Spans[], row: number): string | undefined {
   const texts = parts.map((part) => textAt(bytes, part, row) ?? '');
-  return texts.includes('') ? undefined : joinedText(texts);
+  return texts.includes('') ? undefined : storedId(joinedText(texts));
 }

@@ -1,10 +1,12 @@
 import type { EventFields } from '../../contract/contract.js';
 import { quoted } from '../../model/text.js';
 import { DAY_MS, formatDuration } from '../../model/time/duration.js';
+import { printedTime } from '../../model/time/printed-time.js';
 import {
   arrivalParser,
   isAmbiguousDate,
   isEpochUnit,
+  isPattern,
   parseEpoch,
   timeParser,
   unitByMagnitude,
@@ -132,10 +134,30 @@ export class EventTimes {
 
   private notATime(field: string, text: FieldValue): string {
     if (isBlank(text)) return `${field} is missing or empty.`;
-    const hint = isAmbiguousDate(text)
-      ? ' Set events.timeFormat to its pattern, such as dd/MM/yyyy HH:mm.'
-      : this.unitHint(text);
-    return `${field} ${quoted(text)} is not a time in timeFormat ${this.events.timeFormat}.${hint}`;
+    const { timeFormat } = this.events;
+    return `${field} ${quoted(text)} is not a time in timeFormat ${timeFormat}.${this.formatHint(text)}`;
+  }
+
+  private formatHint(text: string): string {
+    const { timeFormat, timeZone } = this.events;
+    if (Number.isFinite(Number(text))) return this.unitHint(text);
+    const printed = printedTime(text.trim());
+    if (timeFormat !== 'auto') {
+      if (printed) return ' timeFormat: auto reads this form.';
+      if (isPattern(timeFormat)) return '';
+    }
+    if (printed?.zone) return ` There is no time zone ${quoted(printed.zone)}.`;
+    if (printed?.abbreviation) {
+      const unlike = timeZone === 'UTC' ? '' : `, and ${timeZone} does not use it on that date`;
+      return ` ${printed.abbreviation} could mean several zones${unlike}. Set events.timeZone to the one that it means, such as America/Chicago or Asia/Kolkata.`;
+    }
+    if (isAmbiguousDate(text)) {
+      return ' Set events.timeFormat to its pattern, such as dd/MM/yyyy HH:mm.';
+    }
+    if (/^\d\d?:\d\d[\d:.,]*(?: ?[AP]M)?$/i.test(text)) {
+      return ` It has no date. If another field has, join them: fields: {at: "concat(Date, ' ', Time)"}.`;
+    }
+    return /\d/.test(text) ? ' If it is one, set events.timeFormat to its pattern.' : '';
   }
 
   private unitHint(text: string): string {

@@ -1,5 +1,6 @@
 import type { Contract } from '../../contract/contract.js';
 import { LimitError, RunError, UsageError } from '../../contract/errors.js';
+import type { DoubtCounts } from '../../formats/events/doubts.js';
 import { readInput } from '../../runners/direct/input.js';
 import type { Limits } from '../../runners/direct/operator.js';
 import { DirectRunner } from '../../runners/direct/runner.js';
@@ -59,6 +60,8 @@ export interface RunResult {
   health: ConsumerHealth[];
   /** The dead letter that stopped a consumer with `tooLate: fail`. */
   failure?: Row;
+  /** What was doubtful about the run's events. Absent if it had nothing to do. */
+  doubts?: DoubtCounts;
 }
 
 /** Runs a contract on the direct runner, resuming the store's run if it has one. */
@@ -196,7 +199,8 @@ async function execute(
     }
     const state = options.keepOpen || mustStop() ? 'stopped' : 'finished';
     await job.close(state === 'finished' ? 'end of input' : 'stop');
-    return { state, identity, health: await checkpoint(state), failure: failures[0] };
+    const health = await checkpoint(state);
+    return { state, identity, health, failure: failures[0], doubts: job.counters('Parse') };
   };
   return mayWriteBehind(options) ? writer.writingBehind(feed) : feed();
 }

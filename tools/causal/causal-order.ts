@@ -1,3 +1,4 @@
+import { DIGEST_PREFIX, storedId } from '../../formats/events/identify.js';
 import { DAY_MS } from '../../model/time/duration.js';
 import type { StoredConsumer } from '../../store/catalog.js';
 import type { Row } from '../../store/relation.js';
@@ -36,7 +37,7 @@ export class CausalEvidence {
       this.highest.set(partition, { number, witness: { by: 'sequence', id, sequence } });
     }
     if (parent === null) return;
-    for (const named of parentIds(parent)) {
+    for (const named of parentIds(parent).map(storedId)) {
       if (this.ids.has(named) && !this.children.has(named)) {
         this.children.set(named, { by: 'parent', id, sequence });
       }
@@ -82,7 +83,8 @@ export async function readCausalEvidence(
   if (!links(stored, 'parent') && !links(stored, 'sequence')) return evidence;
   const tables = new LineageTables(store, stored);
   // A list of parents may spell an id another way, but never its letters and digits.
-  const words = ids.size === 1 ? ([...ids][0]!.match(/[a-z\d]+/gi) ?? []) : [];
+  const [only = ''] = ids.size === 1 ? ids : [];
+  const words = only.startsWith(DIGEST_PREFIX) ? [] : (only.match(/[a-z\d]+/gi) ?? []);
   const hints = {
     near: tables.around(range, EVIDENCE_WITHIN_MS),
     witnessesWithParent: words.reduce((a, b) => (b.length > a.length ? b : a), ''),

@@ -1,3 +1,4 @@
+import { storedId } from '../../formats/events/identify.js';
 import { isTooLate } from '../../model/fates.js';
 import { consumersNamed, readCatalog } from '../../store/catalog.js';
 import { pick } from '../../store/relation.js';
@@ -14,8 +15,9 @@ import type { Arrival, ArrivalFacts, EventExplanation } from './event-story.js';
 /** Why an event was counted, or was not. */
 export function explainEvent(
   store: Store,
-  { consumer, id, ...range }: { consumer: string; id: string } & WindowRange,
+  { consumer, id: given, ...range }: { consumer: string; id: string } & WindowRange,
 ): Promise<EventExplanation> {
+  const id = storedId(given);
   return inSnapshot(store, async () => {
     const [stored] = consumersNamed(await readCatalog(store), consumer);
     const lineage = await readLineage(store, stored!);
