@@ -1,4 +1,5 @@
-import { byKind, fieldsOf } from './contract.js';
+import { inputOf } from '../model/measures/measures.js';
+import { byKind, fieldsOf, measuresOf } from './contract.js';
 import type { Consumer, Contract, WindowConsumer } from './contract.js';
 import { at, type Problem } from './document.js';
 import { measureProblems } from './measures.js';
@@ -44,7 +45,11 @@ function* sharedProblems(contract: Contract, { watermark }: WrittenContract): It
   const stored = fieldsOf({
     ...contract,
     events: { ...events, required: [] },
-    consumers: consumers.map((consumer) => ({ ...consumer, where: [] })),
+    consumers: consumers.map((consumer) => ({
+      ...consumer,
+      where: [],
+      measures: measuresOf(consumer).filter((measure) => inputOf(measure)?.input === 'number'),
+    })),
   });
   for (const redacted of events.redact) {
     const leak = stored.find((name) => `${name}.`.startsWith(`${redacted}.`));

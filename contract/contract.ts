@@ -1,6 +1,6 @@
 import type { TooLatePolicy } from '../model/fates.js';
 import type { PaneMode } from '../model/labels.js';
-import { measuredFields, type Measure } from '../model/measures/measures.js';
+import { inputsOf, type Measure } from '../model/measures/measures.js';
 import type { AdmissionRule } from '../model/time/admission.js';
 import { silenceAdmission } from '../model/time/silence.js';
 import type { WatermarkPolicy } from '../model/time/watermark-tracker.js';
@@ -119,10 +119,6 @@ export function fieldsOf(contract: Contract): string[] {
   return [...new Set([time, arrival, ...valueFieldsOf(contract)])];
 }
 
-export function measuredFieldsOf(consumer: Consumer): string[] {
-  return measuredFields(measuresOf(consumer));
-}
-
 /** The fields that a contract reads as something other than a time. */
 function valueFieldsOf({ events, consumers }: Contract): string[] {
   const names = [
@@ -132,7 +128,7 @@ function valueFieldsOf({ events, consumers }: Contract): string[] {
     ...consumers.map((consumer) => [
       ...consumer.key,
       ...consumer.where.map(({ field }) => field),
-      ...measuredFieldsOf(consumer),
+      ...inputsOf(measuresOf(consumer)).map(({ field }) => field),
     ]),
   ];
   return [...new Set(names.flat().filter((name) => name !== undefined))];

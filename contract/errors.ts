@@ -1,18 +1,11 @@
-/** A failure whose message tells the user the cause and the fix, so it needs no stack trace. */
-export abstract class LatemarkError extends Error {
-  abstract readonly exitCode: 1 | 2;
-}
+import { LatemarkError, RunError } from '../model/errors.js';
+
+export { LatemarkError, RunError };
 
 /** The call or the contract is wrong. */
 export class UsageError extends LatemarkError {
   override readonly name: string = 'UsageError';
   readonly exitCode = 2;
-}
-
-/** The run, or a check, failed. */
-export class RunError extends LatemarkError {
-  override readonly name = 'RunError';
-  readonly exitCode = 1;
 }
 
 /** Memory, disk or a flag's limit ran out. A run can go on from its last checkpoint. */

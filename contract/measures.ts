@@ -1,29 +1,43 @@
 // The `measures` key of a consumer.
 import * as z from 'zod';
 import {
+  formulaOf,
+  inputOf,
+  inputsOf,
   isAdditive,
-  kindsWhere,
+  MEASURE_KINDS,
   measureColumns,
-  type Measure,
 } from '../model/measures/measures.js';
+import type { Measure } from '../model/measures/measures.js';
 import { RESERVED_COLUMNS, type WindowConsumer } from './contract.js';
 import { at, type Problem } from './document.js';
 
 const MEASURE_NAME = /^[A-Za-z]\w{0,99}$/;
-const BARE = kindsWhere(({ input }) => input === 'none');
-const OF_A_FIELD = kindsWhere(({ input }) => input !== 'none');
-const FORMULAS = [...BARE, ...OF_A_FIELD.map((kind) => `${kind}(field)`)];
+const NAMED = Object.entries(MEASURE_KINDS).filter(([kind]) => kind !== 'percentile');
+const OF_A_FIELD = new Map(
+  NAMED.filter(([, { input }]) => input !== 'none').map(([kind, { spelling }]) => [
+    spelling ?? kind,
+    kind,
+  ]),
+);
+const NAMES = [...OF_A_FIELD.keys(), 'median'];
 
 const MEASURE = new RegExp(
-  String.raw`^(?:${BARE.map((kind) => String.raw`${kind}(?:\(\s*\*?\s*\))?`).join('|')}|(${OF_A_FIELD.join('|')})\(\s*(\S.*?)\s*\))$`,
+  String.raw`^(?:count(?:\(\s*\*?\s*\))?|(${NAMES.join('|')}|p[1-9]\d?(?:\.\d)?)\(\s*(\S.*?)\s*\))$`,
 );
 export const measure = z
   .string()
-  .regex(MEASURE, `expected ${FORMULAS.slice(0, -1).join(', ')} or ${FORMULAS.at(-1)}.`);
+  .regex(
+    MEASURE,
+    `expected count, ${NAMES.map((name) => `${name}(field)`).join(', ')} or p1(field) to p99.9(field).`,
+  );
 
 export function toMeasure([name, formula]: [string, string]): Measure {
-  const [kind] = formula.split('(');
-  return { name, kind, field: MEASURE.exec(formula)![2] } as Measure;
+  const [, spelling, field] = MEASURE.exec(formula)!;
+  if (spelling === undefined || field === undefined) return { name, kind: 'count' };
+  if (OF_A_FIELD.has(spelling)) return { name, kind: OF_A_FIELD.get(spelling), field } as Measure;
+  const percent = spelling === 'median' ? 50 : Number(spelling.slice(1));
+  return { name, kind: 'percentile', field, perMille: Math.round(percent * 10) };
 }
 
 export function* measureProblems({ measures, mode }: WindowConsumer): Iterable<Problem> {
@@ -41,10 +55,20 @@ export function* measureProblems({ measures, mode }: WindowConsumer): Iterable<P
       if (taken.has(column)) yield at(path, `rows already have a column "${column}". Rename it.`);
       taken.add(column);
     }
+    const input = inputOf(measure);
+    if (
+      input &&
+      inputsOf(measures).some((one) => one.name === input.name && one.input !== input.input)
+    ) {
+      yield at(
+        path,
+        `a field and a measure are both written ${input.name}. Name that field anew under fields.`,
+      );
+    }
     if (mode === 'discarding' && !isAdditive(measure)) {
       yield at(
         path,
-        `deltas of a ${measure.kind} do not add up, so it cannot have discarding panes. Use sink: keyed with accumulating panes, or ${kindsWhere((kind) => kind.isAdditive).join(' and ')} only.`,
+        `deltas of a ${formulaOf(measure).split('(')[0]} do not add up, so it cannot have discarding panes. Use sink: keyed with accumulating panes, or count and sum only.`,
       );
     }
   }

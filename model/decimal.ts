@@ -8,7 +8,7 @@ const PLACES = 9;
 export const DECIMAL_ONE = 1e9;
 const BIG_ONE = 1_000_000_000n;
 /** NUMERIC has 29 digits before the point. */
-const LIMIT = 10n ** 38n;
+export const NUMERIC_LIMIT = 10n ** 38n;
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d{1,3}))?$/;
 
 /** Reads `12.5`, `-3` or `1e3`, rounding half away from zero at 9 places. */
@@ -17,7 +17,7 @@ export function parseDecimal(text: string): Decimal | undefined {
 }
 
 export function fitsNumeric(value: Decimal): boolean {
-  return typeof value === 'number' || (value < LIMIT && value > -LIMIT);
+  return typeof value === 'number' || (value < NUMERIC_LIMIT && value > -NUMERIC_LIMIT);
 }
 
 /** Unsigned digits with at most one point, small enough to need no BigInt. */

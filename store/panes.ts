@@ -1,5 +1,5 @@
 import type { WindowConsumer } from '../contract/contract.js';
-import { measureColumns, type Measure } from '../model/measures/measures.js';
+import { formulaOf, measureColumns, type Measure } from '../model/measures/measures.js';
 import type { Columns, Row, RowOf, Table } from './relation.js';
 import { WRITTEN } from './tables.js';
 
@@ -37,8 +37,7 @@ export function measureColumnsOf(measures: readonly Measure[]): Columns {
 
 export function explainMeasures(measures: readonly Measure[]): Record<string, string> {
   const texts = measures.flatMap((measure) => {
-    const call = measure.kind + (measure.field === undefined ? '' : `(${measure.field})`);
-    const whole = `The measure ${measure.name}: ${call}.`;
+    const whole = `The measure ${measure.name}: ${formulaOf(measure)}.`;
     return measureColumns(measure).map(({ name }, at) => [
       name,
       at === 0 ? whole : `A part from which ${measure.name} is computed.`,

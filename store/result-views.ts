@@ -97,6 +97,8 @@ function mergedColumns(sql: Dialect, measure: Measure): string[] {
     column: (suffix) => `CASE WHEN _counts THEN ${part(suffix)} END`,
     // The zero of a delta with no events must not turn a sum of no values from null into 0.
     unlessEmpty: `CASE WHEN _counts AND (events_counted <> 0 OR timing = 'REPAIR') THEN ${part()} END`,
+    // A repair of a window that several jobs wrote gives each of their rows the whole value.
+    areWhole: `(COUNT(CASE WHEN _counts THEN 1 END) = 1 OR COUNT(CASE WHEN _counts AND timing <> 'REPAIR' THEN 1 END) = 0)`,
   });
   return measureColumns(measure).map(({ name }, at) => `${merged[at]} AS ${sql.name(name)}`);
 }

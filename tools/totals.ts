@@ -6,20 +6,25 @@ import { parseValues } from '../store/measure-values.js';
 import { measureColumnsOf } from '../store/panes.js';
 import type { Row, Value } from '../store/relation.js';
 
-/** `events_counted` and the measures' columns, for events given by their `measure_values`. */
+/** An event as the ledger has it. */
+export interface StoredEvent {
+  id: string | null;
+  event_time: number;
+  measure_values: string | null;
+}
+
+/** `events_counted` and the measures' columns, for some events. */
 export function totalsOf(
   consumer: WindowConsumer,
   measures: readonly Measure[],
-  events: readonly (string | null)[],
+  events: readonly StoredEvent[],
 ): Row {
   const combiner = new Combiner(consumer.measures);
   const summary = combiner.create();
-  for (const text of events) {
-    const texts = new Map(Object.entries(parseValues(text)));
-    combiner.add(
-      summary,
-      combiner.fields.map((field) => parseDecimal(texts.get(field) ?? '') ?? null),
-    );
+  for (const { id, event_time, measure_values } of events) {
+    const texts = new Map(Object.entries(parseValues(measure_values)));
+    const values = combiner.fields.map((field) => parseDecimal(texts.get(field) ?? '') ?? null);
+    combiner.add(summary, { id, timeMs: event_time, values });
   }
   const row: Row = { events_counted: summary.events };
   for (const measure of measures) writeMeasure(row, measure, summary);
@@ -41,10 +46,10 @@ export function addOrSubtract(a: Value | undefined, sign: 1 | -1, b: Value | und
 /** The totals that one run's rows, in order of version, give a reader. */
 export function publishedTotals({ mode, measures }: WindowConsumer, rows: readonly Row[]): Row {
   const columns = ['events_counted', ...Object.keys(measureColumnsOf(measures))];
-  const parts = mode === 'accumulating' ? rows.slice(-1) : rows;
-  const totals = columns.map((column) => [
-    column,
-    parts.reduce<Value>((total, row) => addOrSubtract(total, 1, row[column]), null),
-  ]);
+  const totalOf = (column: string) =>
+    mode === 'accumulating'
+      ? (rows.at(-1)?.[column] ?? null)
+      : rows.reduce<Value>((total, row) => addOrSubtract(total, 1, row[column]), null);
+  const totals = columns.map((column) => [column, totalOf(column)]);
   return Object.fromEntries(totals) as Row;
 }

@@ -46,7 +46,15 @@ function section({ changes }: RepairReport): Section {
   const parts = partColumnsAmong(totals);
   const shown = totals.filter((name) => !parts.includes(name));
   return {
-    columns: { ...CHANGE_COLUMNS, ...Object.fromEntries(totals.map((name) => [name, 'NUMERIC?'])) },
+    columns: {
+      ...CHANGE_COLUMNS,
+      ...Object.fromEntries(
+        totals.map((name) => [
+          name,
+          name.endsWith('_order') && parts.includes(name) ? 'STRING?' : 'NUMERIC?',
+        ]),
+      ),
+    },
     brief: ['key', 'window_start', 'version', 'events_added', ...rare, ...shown],
     pages: [rows],
   };

@@ -27,7 +27,7 @@ export interface ParsedEvent {
 export interface KeyedEvent extends ParsedEvent {
   key: string;
   timeMs: number;
-  /** The values of `measuredFields`; null where one is empty. */
+  /** For each of `valueNamesOf` the consumer; null where one is empty. */
   values: (Decimal | null)[];
 }
 

@@ -11,6 +11,7 @@ export const MAX = {
   input: 'number',
   columns: { '': 'NUMERIC' },
   isAdditive: false,
+  merges: true,
   aggregation: { create: () => ({ max: null }), add, merge: (into, from) => add(into, from.max) },
   write: ({ max }) => [max],
   sql: (dialect, rows) => [dialect.aggregate('max', rows.unlessEmpty)],

@@ -6,6 +6,7 @@ export const MEAN = {
   input: 'number',
   columns: { '': 'NUMERIC', _sum: 'NUMERIC', _count: 'INT64' },
   isAdditive: false,
+  merges: true,
   aggregation: SUM.aggregation,
   write(total, events) {
     const mean = total.count > 0 ? divideDecimal(totalOf(total), total.count) : null;

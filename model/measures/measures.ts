@@ -1,25 +1,48 @@
 import { COUNT } from './count.js';
+import { COUNT_OF } from './count-of.js';
+import { DISTINCT } from './distinct.js';
+import { FIRST, LAST } from './first-last.js';
 import type { MeasureKind } from './kind.js';
 import { MAX } from './max.js';
 import { MEAN } from './mean.js';
 import { MIN } from './min.js';
+import { PERCENTILE } from './percentile.js';
 import { SUM } from './sum.js';
 
 /** Every kind of measure, by its name in a contract. */
-const KINDS = { count: COUNT, sum: SUM, min: MIN, max: MAX, mean: MEAN };
+const KINDS = {
+  count: COUNT,
+  sum: SUM,
+  min: MIN,
+  max: MAX,
+  mean: MEAN,
+  countOf: COUNT_OF,
+  distinct: DISTINCT,
+  percentile: PERCENTILE,
+  first: FIRST,
+  last: LAST,
+};
 
 type Kinds = typeof KINDS;
 
 export type Measure = {
-  [Kind in keyof Kinds]: { name: string; kind: Kind } & (Kinds[Kind]['input'] extends 'none'
-    ? { field?: undefined }
-    : { field: string });
+  [Kind in keyof Kinds]: {
+    name: string;
+    kind: Kind;
+    perMille?: number;
+  } & (Kinds[Kind]['input'] extends 'none' ? { field?: undefined } : { field: string });
 }[keyof Kinds];
 
 export const MEASURE_KINDS: Record<Measure['kind'], MeasureKind> = KINDS;
 
-export function kindsWhere(test: (kind: MeasureKind) => boolean): string[] {
-  return Object.entries(MEASURE_KINDS).flatMap(([name, kind]) => (test(kind) ? name : []));
+/** As a contract writes it. */
+export function formulaOf({ kind, field, perMille }: Measure): string {
+  const name = perMille ? `p${perMille / 10}` : (MEASURE_KINDS[kind].spelling ?? kind);
+  return field === undefined ? name : `${name}(${field})`;
+}
+
+export function merges({ kind }: Measure): boolean {
+  return MEASURE_KINDS[kind].merges;
 }
 
 export function isAdditive({ kind }: Measure): boolean {
@@ -46,7 +69,28 @@ export function partColumnsAmong(names: readonly string[]): string[] {
   });
 }
 
-/** The distinct fields that some measures read, in the order of an event's `values`. */
+/** The fields that some measures read as numbers. */
 export function measuredFields(measures: readonly Measure[]): string[] {
-  return [...new Set(measures.flatMap((measure) => measure.field ?? []))];
+  return inputsOf(measures).flatMap(({ field, input }) => (input === 'number' ? field : []));
+}
+
+/** One of the values that an event carries for its measures. */
+export interface MeasureInput {
+  /** What the ledger and the checkpoints call it. */
+  name: string;
+  field: string;
+  input: MeasureKind['input'];
+}
+
+export function inputOf(measure: Measure): MeasureInput | undefined {
+  const { field, kind } = measure;
+  const { input } = MEASURE_KINDS[kind];
+  if (field === undefined) return undefined;
+  return { name: input === 'number' ? field : formulaOf(measure), field, input };
+}
+
+/** The distinct inputs of some measures, in the order of an event's `values`. */
+export function inputsOf(measures: readonly Measure[]): MeasureInput[] {
+  const inputs = measures.flatMap((measure) => inputOf(measure) ?? []);
+  return [...new Map(inputs.map((input) => [input.name, input])).values()];
 }

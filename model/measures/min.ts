@@ -11,6 +11,7 @@ export const MIN = {
   input: 'number',
   columns: { '': 'NUMERIC' },
   isAdditive: false,
+  merges: true,
   aggregation: { create: () => ({ min: null }), add, merge: (into, from) => add(into, from.min) },
   write: ({ min }) => [min],
   sql: (dialect, rows) => [dialect.aggregate('min', rows.unlessEmpty)],

@@ -13,6 +13,7 @@ export const SUM = {
   input: 'number',
   columns: { '': 'NUMERIC' },
   isAdditive: true,
+  merges: true,
   aggregation: {
     create: () => ({ count: 0, sum: 0, carried: 0 }),
     add: (into, value) => add(into, 1, value),

@@ -25,6 +25,7 @@ export function googleSql(dataset: Dataset, indexes: readonly Index[] = []): Dia
       return index ? unfiled(sql, index, table.columns) : sql.relation(table.name);
     },
     latest: (table) => sql.relation((repeating(table) ?? table).name),
+    numeric: (text) => `CAST(${text} AS NUMERIC)`,
     aggregate: (kind, values) => `${kind.toUpperCase()}(${values})`,
     mean: (sum, count) => `SAFE_DIVIDE(${sum}, ${count})`,
     ratio: (dividend, divisor) => `SAFE_DIVIDE(${dividend}, ${divisor})`,

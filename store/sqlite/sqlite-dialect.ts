@@ -8,6 +8,7 @@ export const SQLITE: Dialect = {
   relation: quote,
   byWindow: ({ name }) => quote(name),
   latest: ({ name }) => quote(name),
+  numeric: (text) => text,
   aggregate: (kind, values) =>
     kind === 'sum'
       ? `decimal_sum(${values})`

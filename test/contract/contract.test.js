@@ -30,7 +30,7 @@ const REFUSED = [
     withConsumer('window: 1m', 'sink: additive', 'measures: {m: mean(v)}'),
     /:7: .*mean.*discarding/,
   ],
-  [withConsumer('window: 1m', 'measures: {m: median(v)}'), /:6: .*expected count, sum/],
+  [withConsumer('window: 1m', 'measures: {m: mode(v)}'), /:6: .*expected count, sum/],
   [withConsumer('window: 1m', 'measures: {Status: count}'), /:6: .*already have a column "status"/],
   [withConsumer('window: 1m', `measures: {"a'; DROP": count}`), /:6: .*column name/],
   [withConsumer('window: 1d', 'timeZone: Mars/Olympus'), /:6: .*not a time zone/],

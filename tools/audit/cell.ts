@@ -65,9 +65,13 @@ export class CellAudit {
       if (runIds.includes(row.run_id)) this.rowsOf(runIds.indexOf(row.run_id)).add(row);
       else this.fail('version_order', `version ${row.version} is of an unknown run, ${row.run_id}`);
     }
-    this.ledger = new LedgerCell((run) => this.rowsOf(run), runIds, this.repaired, this.hasDeltas);
+    this.ledger = new LedgerCell((run) => this.rowsOf(run), runIds, this.repaired, consumer);
     if (input === 'none') return;
-    this.input = new InputCell(input === 'ordered' ? this.rowsOf(0) : undefined, this.hasDeltas);
+    this.input = new InputCell(
+      consumer.measures,
+      input === 'ordered' ? this.rowsOf(0) : undefined,
+      this.hasDeltas,
+    );
   }
 
   /** Call it after the last event. `open`: the window has not ended. `uncovered`: no evidence. */

@@ -136,7 +136,16 @@ export class ConsumerAudit {
         const run = runIds.indexOf(entry.run_id);
         if (!window || key === null || run < 0) continue;
         const { id, measure_values, clock } = entry;
-        const kept: Entry = [window[0], key, run, batchFate(entry), id, measure_values, clock];
+        const kept: Entry = [
+          window[0],
+          key,
+          run,
+          batchFate(entry),
+          id,
+          measure_values,
+          clock,
+          event_time!,
+        ];
         if (isTooLate(fate)) kept.push(inputId(entry.run_id, entry.source, entry.position));
         this.entries.add(window[0], key, kept);
       }
@@ -152,7 +161,13 @@ export class ConsumerAudit {
         if (!isKeyed(event)) return;
         const [startMs] = this.windowOf(event.event_time);
         if (!isWithin(this.range, startMs)) return;
-        this.inputs.add(startMs, event.key, [startMs, event.key, event.id, event.measure_values]);
+        this.inputs.add(startMs, event.key, [
+          startMs,
+          event.key,
+          event.id,
+          event.measure_values,
+          event.event_time,
+        ]);
       });
     }
   }

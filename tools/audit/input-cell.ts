@@ -1,3 +1,4 @@
+import type { Measure } from '../../model/measures/measures.js';
 import type { LateEvent, RepairedEvent } from '../history/tables.js';
 import type { BatchComparison } from './ledger-cell.js';
 import { Recount } from './recount.js';
@@ -9,6 +10,7 @@ export type InputEntry = [
   key: string,
   id: string | null,
   measureValues: string | null,
+  timeMs: number,
 ];
 
 /**
@@ -16,33 +18,36 @@ export type InputEntry = [
  * that a run counted the first distinct events of its input, and all the others were too late.
  */
 export class InputCell {
-  readonly totals = new Totals();
+  readonly totals: Totals;
   private readonly ids = new Set<string>();
   private readonly recount: Recount | undefined;
   private readonly uncounted: (string | null)[] = [];
   private readonly counted: number;
 
   /** `rows` are given if one run read this input, in this order. */
-  constructor(rows: RunRows | undefined, hasDeltas: boolean) {
+  constructor(measures: Measure[], rows: RunRows | undefined, hasDeltas: boolean) {
+    this.totals = new Totals(measures);
     this.recount = rows && new Recount(rows, true, hasDeltas);
     this.counted = rows?.fired.at(-1)?.events ?? 0;
   }
 
-  add([, , id, values]: InputEntry): void {
+  add([, , id, measure_values, event_time]: InputEntry): void {
     if (id !== null && this.ids.size === this.ids.add(id).size) return;
-    this.totals.add(values);
-    if (this.totals.events <= this.counted) this.recount?.add(values, null);
+    const event = { id, event_time, measure_values };
+    this.totals.add(event);
+    if (this.totals.events <= this.counted) this.recount?.add(event, null);
     else if (this.recount) this.uncounted.push(id);
   }
 
   /** The input's events, and those that repairs brought from elsewhere. */
   withRepairs(repaired: readonly RepairedEvent[]): Totals {
     const totals = this.totals.copy();
-    for (const { outcome, origin, id, measure_values } of repaired) {
+    for (const event of repaired) {
+      const { outcome, origin, id } = event;
       if (outcome !== 'counted' || origin === 'diverted') continue;
       const isInInput =
         id === null ? origin === 'backfill' && this.totals.events > 0 : this.ids.has(id);
-      if (!isInInput) totals.add(measure_values);
+      if (!isInInput) totals.add(event);
     }
     return totals;
   }

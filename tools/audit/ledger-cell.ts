@@ -1,8 +1,10 @@
+import type { WindowConsumer } from '../../contract/contract.js';
 import { isTooLate } from '../../model/fates.js';
 import type { LateEvent, RepairedEvent } from '../history/tables.js';
 import { Recount } from './recount.js';
+import { repairProblems } from './repair-rows.js';
 import type { Fail, RunRows } from './run-rows.js';
-import { Totals } from './totals.js';
+import { Totals, type BatchEvent } from './totals.js';
 
 /** What the batch needs of a ledger entry. It is a tuple because it passes through a file. */
 export type Entry = [
@@ -13,8 +15,13 @@ export type Entry = [
   id: string | null,
   measureValues: string | null,
   clockMs: number | null,
+  timeMs: number,
   inputId?: string,
 ];
+
+function eventOf([, , , , id, measure_values, , event_time]: Entry): BatchEvent {
+  return { id, event_time, measure_values };
+}
 
 /** What a batch says of one key and window, and how that differs from what was published. */
 export interface BatchComparison {
@@ -31,8 +38,10 @@ interface RunEvents {
   rows: RunRows;
   recount: Recount;
   onTime: number;
-  /** Its events less those that an earlier run has: what a repair leaves it. */
-  share: Totals;
+  /** How many of its events an earlier run has too. */
+  shared: number;
+  /** The others, which a repair leaves it. They are kept only if it has had one. */
+  events: BatchEvent[];
 }
 
 /** The ledger's events of one key and window. */
@@ -42,7 +51,8 @@ export class LedgerCell {
   /** The last run that counted each id. */
   private readonly countedBy = new Map<string, number>();
   /** Distinct counted events. With one run they are its own, and are not added twice. */
-  private readonly distinct = new Totals();
+  private readonly distinct: Totals;
+  private readonly hasDeltas: boolean;
   private readonly repairedBy = new Map<string, RepairedEvent>();
   private readonly unmatchedCopies: Entry[] = [];
   private readonly tooLate: Entry[] = [];
@@ -52,8 +62,10 @@ export class LedgerCell {
     private readonly rowsOf: (run: number) => RunRows,
     private readonly runIds: readonly string[],
     private readonly repaired: readonly RepairedEvent[],
-    private readonly hasDeltas: boolean,
+    { measures, mode }: WindowConsumer,
   ) {
+    this.distinct = new Totals(measures);
+    this.hasDeltas = mode === 'discarding';
     for (const event of repaired) {
       if (event.outcome !== 'counted' || event.id === null) continue;
       if (this.repairedBy.has(event.id)) this.countedTwice.push(event.id);
@@ -62,14 +74,14 @@ export class LedgerCell {
   }
 
   add(entry: Entry): void {
-    const [, , run, fate, id, values, clockMs] = entry;
+    const [, , run, fate, id, , clockMs] = entry;
     this.entries++;
     if (isTooLate(fate)) return void this.tooLate.push(entry);
     const earlierRun = id === null ? undefined : this.countedBy.get(id);
     if (fate === 'duplicate') return void (earlierRun !== run && this.unmatchedCopies.push(entry));
-    const events = this.eventsOf(run);
-    events.recount.add(values, clockMs);
-    if (fate === 'on_time') events.onTime++;
+    const [own, event] = [this.eventsOf(run), eventOf(entry)];
+    own.recount.add(event, clockMs);
+    if (fate === 'on_time') own.onTime++;
     const repair = id === null || this.repairedBy.size === 0 ? undefined : this.repairedBy.get(id);
     if (id !== null) {
       this.countedBy.set(id, run);
@@ -78,9 +90,10 @@ export class LedgerCell {
         this.countedTwice.push(id);
       }
     }
-    if (this.runIds.length === 1 || earlierRun !== undefined || repair) return;
-    events.share.add(values);
-    this.distinct.add(values);
+    const isAlone = this.runIds.length === 1;
+    if (!isAlone && (earlierRun !== undefined || repair)) return void own.shared++;
+    if (own.rows.repairs.length > 0) own.events.push(event);
+    if (!isAlone) this.distinct.add(event);
   }
 
   countedIn(run: number): number {
@@ -113,15 +126,17 @@ export class LedgerCell {
     this.checkDeadLetters(letters, fail);
     const comparison = { exact: this.distinct, missing: 0, pending: 0, overcounted: 0 };
     for (const run of runs) {
-      const { rows, recount, share } = this.eventsOf(run);
+      const { rows, recount, shared } = this.eventsOf(run);
       const counted = recount.totals;
       if (this.runIds.length === 1) comparison.exact = counted.copy();
-      else if (rows.repairs.length === 0) comparison.overcounted += counted.events - share.events;
+      else if (rows.repairs.length === 0) comparison.overcounted += shared;
       if (!rows.isClosed) comparison.pending += counted.events - (rows.fired.at(-1)?.events ?? 0);
       this.checkVersions(this.eventsOf(run), fail);
     }
+    for (const problem of repairProblems([...this.runs.values()], this.repaired, this.hasDeltas))
+      fail('version_values', problem);
     const added = this.repaired.filter(({ outcome }) => outcome === 'counted');
-    for (const event of added) comparison.exact.add(event.measure_values);
+    for (const event of added) comparison.exact.add(event);
     const taken = new Set([
       ...this.repaired.map((event) => event.input_id),
       ...this.backfilled(letters),
@@ -129,11 +144,12 @@ export class LedgerCell {
     const lacking = new Set<string>();
     // A file fills only an empty window with events that have no id: it replaces those dropped.
     const isRefilled = added.some(({ id, origin }) => id === null && origin === 'backfill');
-    for (const [, , , fate, id, values, , inputId] of this.tooLate) {
+    for (const entry of this.tooLate) {
+      const [, , , fate, id, , , , inputId] = entry;
       if (id === null && fate === 'dropped' && isRefilled) continue;
       if (taken.has(inputId!) || (id !== null && (this.isCounted(id) || lacking.has(id)))) continue;
       if (id !== null) lacking.add(id);
-      comparison.exact.add(values);
+      comparison.exact.add(eventOf(entry));
       comparison.missing++;
     }
     return comparison;
@@ -166,19 +182,11 @@ export class LedgerCell {
     return this.countedBy.has(id) || this.repairedBy.has(id);
   }
 
-  private checkVersions({ rows, recount, share, onTime }: RunEvents, fail: Fail): void {
+  private checkVersions({ rows, recount, onTime }: RunEvents, fail: Fail): void {
     recount.finish();
     const first = rows.fired.find(({ row }) => row.timing === 'ON_TIME');
     if (rows.facts.isDirect && first && first.events !== onTime) {
       recount.problems.push(`the on-time row counts ${first.events}, and ${onTime} were on time`);
-    }
-    const totals = (this.runIds.length === 1 ? recount.totals : share).copy();
-    for (const published of rows.repairs) {
-      for (const { repair_id, run_id, outcome, measure_values } of this.repaired) {
-        const isOwn = repair_id === published.row.repair_id && run_id === rows.facts.runId;
-        if (isOwn && outcome === 'counted') totals.add(measure_values);
-      }
-      recount.compare(published, totals);
     }
     for (const problem of recount.problems) fail('version_values', problem);
   }
@@ -186,7 +194,7 @@ export class LedgerCell {
   private checkDeadLetters(letters: readonly LateEvent[], fail: Fail): void {
     if (letters.length === 0 && this.tooLate.length === 0 && this.repaired.length === 0) return;
     const diverted = this.tooLate.filter((entry) => entry[3] === 'diverted');
-    const entries = new Map(diverted.map((entry) => [entry[7]!, entry]));
+    const entries = new Map(diverted.map((entry) => [entry[8]!, entry]));
     const kept = new Set(letters.map((letter) => letter.input_id));
     for (const inputId of entries.keys()) {
       if (!kept.has(inputId)) fail('dead_letters', `${inputId} was diverted, and is not kept`);
@@ -210,7 +218,7 @@ export class LedgerCell {
     if (!events) {
       const rows = this.rowsOf(run);
       const recount = new Recount(rows, rows.facts.isDirect, this.hasDeltas);
-      this.runs.set(run, (events = { rows, recount, onTime: 0, share: new Totals() }));
+      this.runs.set(run, (events = { rows, recount, onTime: 0, shared: 0, events: [] }));
     }
     return events;
   }

@@ -1,12 +1,12 @@
 import type { Published, RunRows } from './run-rows.js';
-import { difference, Totals } from './totals.js';
+import { difference, Totals, type BatchEvent } from './totals.js';
 
 /**
  * Adds up a run's counted events for one key and window. In order of arrival, a version that counts
  * k events holds exactly the first k, so each version is compared as its k is reached.
  */
 export class Recount {
-  readonly totals = new Totals();
+  readonly totals: Totals;
   /** Kept until the caller knows that it has all the events. */
   readonly problems: string[] = [];
   private readonly waiting: Published[];
@@ -17,11 +17,12 @@ export class Recount {
     private readonly isOrdered: boolean,
     private readonly nullIsZero: boolean,
   ) {
+    this.totals = new Totals(rows.measures);
     this.waiting = rows.fired.toSorted((a, b) => b.events - a.events);
   }
 
-  add(measureValues: string | null, clockMs: number | null): void {
-    this.totals.add(measureValues);
+  add(event: BatchEvent, clockMs: number | null): void {
+    this.totals.add(event);
     if (!this.isOrdered) return;
     if (this.justReached.length > 0) {
       for (const { row } of this.justReached.splice(0)) {
@@ -34,7 +35,7 @@ export class Recount {
       const published = waiting.pop()!;
       const { emitted_at: emittedAt, version } = published.row;
       this.justReached.push(published);
-      this.compare(published, this.totals);
+      this.compare(published);
       if (clockMs !== null && emittedAt !== null && emittedAt < clockMs) {
         this.problems.push(`version ${version} counts an event that arrived after it`);
       }
@@ -46,14 +47,14 @@ export class Recount {
     const last = this.rows.isClosed ? this.rows.fired.at(-1) : undefined;
     for (const published of this.waiting) {
       if (published === last || published.events > this.totals.events) {
-        this.compare(published, this.totals);
+        this.compare(published);
       }
     }
-    if (last && this.isOrdered && last.events < this.totals.events) this.compare(last, this.totals);
+    if (last && this.isOrdered && last.events < this.totals.events) this.compare(last);
   }
 
-  compare({ row, figures }: Published, totals: Totals): void {
-    const problem = difference(figures, totals.figures(this.rows.measures), this.nullIsZero);
+  private compare({ row, figures }: Published): void {
+    const problem = difference(figures, this.totals.figures(this.rows.measures), this.nullIsZero);
     if (problem) this.problems.push(`in version ${row.version}, ${problem}`);
   }
 }

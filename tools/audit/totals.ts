@@ -1,6 +1,6 @@
 import type { Measure } from '../../model/measures/measures.js';
 import type { Row } from '../../store/relation.js';
-import { auditedColumns, FOLDS, UNIT } from './measures.js';
+import { auditedColumns, UNIT, type Gatherer, type Tally } from './measures.js';
 
 const REMEMBERED_VALUES = 20_000;
 
@@ -9,7 +9,7 @@ export type Figures = Map<string, bigint | null>;
 
 type Values = (readonly [field: string, value: bigint])[];
 
-function billionths(text: string): bigint {
+export function billionths(text: string): bigint {
   const [whole = '', fraction = ''] = text.split('.');
   return BigInt(whole + fraction.padEnd(9, '0').slice(0, 9));
 }
@@ -36,40 +36,75 @@ function valuesOf(text: string): Values {
   return values;
 }
 
+/** An event as the ledger has it. */
+export type BatchEvent = {
+  id: string | null;
+  event_time: number | null;
+  measure_values: string | null;
+};
+
 /** What a batch job would compute from some events. */
 export class Totals {
   events = 0;
-  private fields: { name: string; count: number; folded: bigint[] }[] = [];
+  private fields: { name: string; tally: Tally; gatherers: Gatherer[] }[] = [];
 
-  /** Takes one event's `measure_values`. */
-  add(measureValues: string | null): void {
+  /** It can give the figures of these measures, or of some of them. */
+  constructor(
+    private readonly measures: readonly Measure[],
+    events: Iterable<BatchEvent> = [],
+  ) {
+    for (const event of events) this.add(event);
+  }
+
+  add({ id, event_time, measure_values }: BatchEvent): void {
     this.events++;
-    if (measureValues === null) return;
-    for (const [name, value] of valuesOf(measureValues)) {
-      let field = this.fields.find((known) => known.name === name);
-      if (!field) this.fields.push((field = { name, count: 0, folded: [] }));
-      field.count++;
-      const { folded } = field;
-      for (let at = 0; at < FOLDS.length; at++) folded[at] = FOLDS[at]!(folded[at], value);
+    if (measure_values === null) return;
+    for (const [name, value] of valuesOf(measure_values)) {
+      const { tally, gatherers } =
+        this.fields.find((known) => known.name === name) ?? this.begin(name);
+      tally.values++;
+      tally.sum += value;
+      if (tally.least === null || value < tally.least) tally.least = value;
+      if (tally.most === null || value > tally.most) tally.most = value;
+      for (const gather of gatherers) gather(tally, { value, timeMs: event_time!, id });
     }
   }
 
   copy(): Totals {
-    const copy = new Totals();
+    const copy = new Totals(this.measures);
     copy.events = this.events;
-    copy.fields = this.fields.map((field) => ({ ...field, folded: [...field.folded] }));
+    copy.fields = this.fields.map((field) => {
+      const { distinct, rounded } = field.tally;
+      const own = { distinct: distinct && new Set(distinct), rounded: rounded && new Map(rounded) };
+      return { ...field, tally: { ...field.tally, ...own } };
+    });
     return copy;
   }
 
   figures(measures: readonly Measure[]): Figures {
     const figures: Figures = new Map();
-    for (const { name, field, rule } of auditedColumns(measures)) {
-      const own = this.fields.find((known) => known.name === field);
-      const folded = rule.fold && own?.folded[FOLDS.indexOf(rule.fold)];
-      const count = { values: own?.count ?? 0, events: this.events };
-      figures.set(name, rule.of ? rule.of(folded, count) : (folded ?? null));
+    for (const { name, field, measure, rule } of auditedColumns(measures)) {
+      const tally = this.fields.find((known) => known.name === field)?.tally;
+      figures.set(name, rule.of(tally, this.events, measure));
     }
     return figures;
+  }
+
+  private begin(name: string) {
+    const own = auditedColumns(this.measures).filter(({ field }) => field === name);
+    const gatherers = [...new Set(own.flatMap(({ rule }) => rule.gather ?? []))];
+    const tally: Tally = {
+      values: 0,
+      sum: 0n,
+      least: null,
+      most: null,
+      distinct: null,
+      rounded: null,
+      earliest: null,
+      latest: null,
+    };
+    this.fields.push({ name, tally, gatherers });
+    return this.fields.at(-1)!;
   }
 }
 

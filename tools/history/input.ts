@@ -1,4 +1,5 @@
-import { measuredFieldsOf, type Consumer, type Contract } from '../../contract/contract.js';
+import { type Consumer, type Contract } from '../../contract/contract.js';
+import { valueNamesOf } from '../../contract/values.js';
 import { EventParser } from '../../formats/events/parser.js';
 import { Selector } from '../../formats/events/selector.js';
 import { forEachSelected, isKeyed, type KeyedEvent } from '../../formats/events/single-events.js';
@@ -28,7 +29,7 @@ export type Reading = ReadEvent | Rejection | 'filtered';
 export function ledgerEventReader(contract: Contract, consumer: Consumer) {
   const parser = new EventParser(contract);
   const selector = new Selector(contract, consumer);
-  const writeValues = valuesWriter(measuredFieldsOf(consumer));
+  const writeValues = valuesWriter(valueNamesOf(contract, consumer));
   const spelled = ({ id, key, timeMs, partition, sequence, values }: KeyedEvent): ReadEvent => ({
     id,
     key,

@@ -1,4 +1,5 @@
-import { byKind, measuredFieldsOf, type Consumer, type Contract } from '../../contract/contract.js';
+import { byKind, type Consumer, type Contract } from '../../contract/contract.js';
+import { valueNamesOf } from '../../contract/values.js';
 import type { RawInput } from '../../formats/events/event.js';
 import { jsonPayload } from '../../formats/events/payload.js';
 import { isKeyed, type ParsedEvent, type Selected } from '../../formats/events/single-events.js';
@@ -30,7 +31,7 @@ export class RowSizer {
     private readonly contract: Contract,
     private readonly consumer: Consumer,
   ) {
-    this.writeValues = valuesWriter(measuredFieldsOf(consumer));
+    this.writeValues = valuesWriter(valueNamesOf(contract, consumer));
     this.origin = { consumer: consumer.name, lineage_id: newId(), run_id: newId() };
   }
 

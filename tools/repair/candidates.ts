@@ -31,6 +31,13 @@ interface Takers {
 /** Their payloads are only a part of the record, and half a row may still parse. */
 const CUT_SHORT = ['too_large', 'incomplete'];
 
+/** Then no stored payload holds all that its event would count for. */
+function redactsAnInput({ events }: Contract, { measures }: WindowConsumer): boolean {
+  return measures.some(({ field }) =>
+    events.redact.some((name) => `${field}.`.startsWith(`${name}.`)),
+  );
+}
+
 /** Where a repair's events come from. */
 export class Candidates {
   /** Rejected input that still cannot be used, and records of a file that cannot. */
@@ -80,6 +87,7 @@ export class Candidates {
     const scope = { equals: { origin: 'rejected' } };
     await forEachRow(lineage.tables.repairedEvents(scope), (row) => done.add(row.input_id));
     const [first] = lineage.runs;
+    const lacksInput = lineage.runs.some(({ contract }) => redactsAnInput(contract, consumer));
     await forEachRow(
       selectPages(store, REJECTED, { orderBy: ['written_at', 'input_id'] }),
       (row) => {
@@ -89,7 +97,8 @@ export class Candidates {
         // A consumer that joined late has rows of its own for the earlier input that it received.
         const isEarlier = first!.attempt > 1 && row.written_at < first!.writtenAtMs;
         if (!isOwn || isEarlier || done.size === done.add(input_id).size) return;
-        if (payload === null || CUT_SHORT.includes(row.reason)) return void this.unusable++;
+        if (payload === null || lacksInput || CUT_SHORT.includes(row.reason))
+          return void this.unusable++;
         const layout = row.layout === null ? JSON_LAYOUT : (JSON.parse(row.layout) as Layout);
         // Read alone and with no stamp, a future arrival would pass for a stream that is ahead.
         const stampMs = row.reason === 'future_arrival' ? row.written_at : undefined;

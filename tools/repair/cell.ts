@@ -2,12 +2,12 @@ import { finalAfterMs, type WindowConsumer } from '../../contract/contract.js';
 import { isClosing } from '../../model/labels.js';
 import { hasExpired } from '../../model/time/expiry.js';
 import type { Bounds } from '../../model/time/windows.js';
-import type { Row } from '../../store/relation.js';
 import type { Lineage } from '../history/lineage.js';
 import { byRunAndVersion, distinctRepaired } from '../history/tables.js';
 import type { RepairedEvent, Version } from '../history/tables.js';
-import { publishedTotals, totalsOf } from '../totals.js';
+import { publishedTotals } from '../totals.js';
 import type { Candidate } from './candidates.js';
+import { changesOf, type Change } from './changes.js';
 import { DistinctEvents } from './distinct-events.js';
 import type { Fingerprint } from './fingerprints.js';
 
@@ -31,21 +31,6 @@ export interface RepairContext {
   lineage: Lineage;
   closedThrough: ReadonlyMap<string, number>;
   nowMs: number;
-}
-
-/** The next version of one run's rows, with the totals before and after it. */
-export interface Change {
-  key: string;
-  window_start: number;
-  window_end: number;
-  run_id: string;
-  version: number;
-  events_added: number;
-  /** Events that an earlier job of the lineage had also counted. */
-  events_removed: number;
-  closes_partial: boolean;
-  before: Row;
-  after: Row;
 }
 
 export interface CellPlan {
@@ -111,29 +96,13 @@ export function planCell(
     (!candidate.reread && holdings.admit(candidate) ? plan.added : plan.duplicates).push(candidate);
   }
 
-  for (const { runId, rows } of runs) {
-    const kept = held.filter((event) => event.run_id === runId);
-    const added = runId === plan.runId ? plan.added : [];
-    const before = publishedTotals(consumer, rows);
-    const events_removed = Number(before.events_counted ?? 0) - kept.length;
-    const closes_partial = rows.at(-1)?.status === 'partial';
-    if (added.length === 0 && events_removed === 0 && !closes_partial) continue;
-    const measures = lineage.facts.get(runId)!.measuresOf(cell.window.startMs);
-    const values = [...kept, ...added].map((event) => event.measure_values);
-    plan.changes.push({
-      key: cell.key,
-      window_start: cell.window.startMs,
-      window_end: cell.window.endMs,
-      run_id: runId,
-      version: (rows.at(-1)?.version ?? 0) + 1,
-      events_added: added.length,
-      events_removed,
-      closes_partial,
-      before,
-      after: totalsOf(consumer, measures, values),
-    });
-  }
-  return plan;
+  const shares = runs.map(({ runId, rows }) => ({
+    runId,
+    rows,
+    kept: held.filter((event) => event.run_id === runId),
+    added: runId === plan.runId ? plan.added : [],
+  }));
+  return { ...plan, changes: changesOf(cell, shares, context) };
 }
 
 /** A run that will never write to the window again, if the lineage has moved past it. */

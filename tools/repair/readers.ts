@@ -3,6 +3,8 @@ import { hasResults, type Contract, type WindowConsumer } from '../../contract/c
 import { UsageError } from '../../contract/errors.js';
 import { isKeyed } from '../../formats/events/single-events.js';
 import type { InputBatch } from '../../formats/input.js';
+import { inputOf } from '../../model/measures/measures.js';
+import { REVISION_VALUES } from '../../model/revisions.js';
 import { parseValues } from '../../store/measure-values.js';
 import { ledgerEventReader, type Reading } from '../history/input.js';
 import type { Lineage } from '../history/lineage.js';
@@ -26,15 +28,18 @@ export function readerOf(whole: Contract, stored: WindowConsumer): Reader {
   const consumer = consumerIn(whole, stored);
   const contract = { ...whole, consumers: [consumer] };
   const readBatch = ledgerEventReader(contract, consumer);
-  const fields = consumer.measures.flatMap(({ name, field }) => {
-    const own = stored.measures.find((measure) => measure.name === name)?.field;
-    return field === undefined || own === undefined ? [] : { field, own };
+  const names = consumer.measures.flatMap((measure) => {
+    const [read, own] = [measure, stored.measures.find(({ name }) => name === measure.name)].map(
+      (one) => one && inputOf(one)?.name,
+    );
+    return read === undefined || own === undefined ? [] : { read, own };
   });
-  const isRenamed = fields.some(({ field, own }) => field !== own);
+  const isRenamed = names.some(({ read, own }) => read !== own);
   const renamed = (reading: Reading): Reading => {
     if (!isRenamed || !isKeyed(reading)) return reading;
     const values = parseValues(reading.measure_values);
-    const pairs = fields.map(({ field, own }) => [own, values[field] ?? null] as const);
+    const pairs = names.map(({ read, own }) => [own, values[read] ?? null] as const);
+    for (const name of REVISION_VALUES) if (values[name]) pairs.push([name, values[name]]);
     return { ...reading, measure_values: JSON.stringify(Object.fromEntries(pairs)) };
   };
   return {

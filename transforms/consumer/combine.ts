@@ -1,5 +1,9 @@
-import type { DecimalColumn } from '../../model/decimal-column.js';
-import { Combiner, type MeasuredValues, type Summary } from '../../model/measures/combiner.js';
+import {
+  Combiner,
+  type MeasuredEvent,
+  type MeasuredRows,
+  type Summary,
+} from '../../model/measures/combiner.js';
 import type { Measure } from '../../model/measures/measures.js';
 import { jsonCoder, keyedCoder } from '../../runners/coders.js';
 import { expandInPlace, setCoder, transform, type Transform } from '../../runners/graph.js';
@@ -7,16 +11,8 @@ import { combinePerKey, requireForSerialization } from '../../runners/sdk.js';
 import type { Coder, CombineFn, KV, PCollection } from '../../runners/sdk.js';
 
 /** What is left of an event once it has been counted. */
-export interface Counted {
-  timeMs: number;
-  values: MeasuredValues;
-}
-
-/** Counted events of one key and window, in their batch's columns. */
-export interface CountedRows {
-  columns: readonly DecimalColumn[];
-  rows: readonly number[];
-}
+export type Counted = MeasuredEvent;
+export type CountedRows = MeasuredRows;
 
 /** The sum of some of a key and window's events. */
 export type Subtotal = { summary: Summary };
@@ -34,10 +30,10 @@ class MeasuresFn implements CombineFn<Input, Summary, Summary> {
   }
 
   addInput(summary: Summary, input: Input): Summary {
-    if ('rows' in input) return this.combiner().addRows(summary, input.columns, input.rows);
+    if ('rows' in input) return this.combiner().addRows(summary, input);
     return 'values' in input
-      ? this.combiner().add(summary, input.values)
-      : this.combiner().merge([summary, input.summary]);
+      ? this.combiner().add(summary, input)
+      : this.combiner().addSummary(summary, input.summary);
   }
 
   elementsIn(input: Input): number {

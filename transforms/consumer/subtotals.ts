@@ -40,8 +40,8 @@ const sumInBundle = defineFlatMap<
       held = 0;
     };
     return {
-      process({ key, value: { timeMs, values } }) {
-        const { endMs } = find(timeMs);
+      process({ key, value: event }) {
+        const { endMs } = find(event.timeMs);
         const byKey = byWindowEnd.get(endMs) ?? new Map<string, Held[]>();
         const subtotals = byKey.get(key) ?? [];
         if (subtotals.length === 0) byWindowEnd.set(endMs, byKey.set(key, subtotals));
@@ -50,7 +50,7 @@ const sumInBundle = defineFlatMap<
           held++;
         }
         const last = subtotals.at(-1)!;
-        combiner.add(last.summary, values);
+        combiner.add(last.summary, event);
         last.holdMs = Math.min(last.holdMs, context.timestampMs());
         if (held >= mostHeld) flush();
       },

@@ -3,8 +3,9 @@ import { orNull } from '../../formats/events/event.js';
 import { Projection } from '../../formats/events/projection.js';
 import type { Selection } from '../../formats/events/selector.js';
 import { eventAt } from '../../formats/events/single-events.js';
-import { viewOf } from '../../formats/spans.js';
+import { textAt, viewOf } from '../../formats/spans.js';
 import { decimalsAt } from '../../model/decimal-column.js';
+import type { EventPlace } from '../../model/measures/kind.js';
 import type { Route } from '../../model/time/expiry.js';
 import type { Utf8 } from '../../model/time/id-set.js';
 import type { Bounds } from '../../model/time/windows.js';
@@ -93,7 +94,7 @@ export class DecideOperator extends AdmissionOperator {
     const route = admission.routeOf(window, timeline.watermarkMs - shiftMs);
     const outcome = this.judge(row, window, route);
     if (outcome === 'counted') {
-      const value = { timeMs, values: decimalsAt(values, row) };
+      const value = { timeMs, id: this.placeAt(row).id, values: decimalsAt(values, row) };
       this.emit.counted({ key: keys.names[keys.codes[row]!]!, value }, timeMs + shiftMs);
     } else if (outcome === 'too_late') {
       timeline.owner?.noteTooLate();
@@ -121,9 +122,17 @@ export class DecideOperator extends AdmissionOperator {
     }
     for (const own of groups.all) {
       const [key, timeMs] = [keys.names[keys.codes[own[0]!]!]!, events.timesMs[own[0]!]!];
-      this.emit.counted({ key, value: { columns, rows: own } }, timeMs + this.shiftMs);
+      this.emit.counted(
+        { key, value: { columns, rows: own, placeAt: this.placeAt } },
+        timeMs + this.shiftMs,
+      );
     }
   }
+
+  private readonly placeAt = (row: number): EventPlace => {
+    const { timesMs, bytes, ids } = this.findings.selection.events;
+    return { timeMs: timesMs[row]!, id: textAt(bytes, ids, row) };
+  };
 
   private judge(row: number, window: Bounds, route: Route) {
     const { id, findings } = this;

@@ -1,8 +1,8 @@
+import { valueNamesOf } from '../../contract/values.js';
 import type { Projection } from '../../formats/events/projection.js';
 import type { Selection } from '../../formats/events/selector.js';
 import { NO_CODE } from '../../formats/dictionary.js';
 import type { Spans } from '../../formats/spans.js';
-import { measuredFieldsOf } from '../../contract/contract.js';
 import { decimalAt } from '../../model/decimal-column.js';
 import { FATES, type Fate } from '../../model/fates.js';
 import { ROUTES, type Route } from '../../model/time/expiry.js';
@@ -94,7 +94,7 @@ export class Findings {
         route: { codes: this.routes, names: ROUTES },
       },
       lines: hasLines ? positions : null,
-      measured: { fields: measuredFieldsOf(config.consumer), values },
+      measured: { fields: valueNamesOf(config.contract, config.consumer), values },
     };
   }
 }

@@ -1,3 +1,4 @@
+import { valueNamesOf } from '../../contract/values.js';
 import { rawInputAt, type RawInput } from '../../formats/events/event.js';
 import type { Selection } from '../../formats/events/selector.js';
 import {
@@ -10,7 +11,6 @@ import type { Verdict } from '../../model/time/admission.js';
 import type { KV } from '../../runners/sdk.js';
 import type { LedgerBatch, LedgerEntry } from '../../store/ledger-batch.js';
 import { valuesWriter } from '../../store/measure-values.js';
-import { measuredFieldsOf } from '../../contract/contract.js';
 import type { Counted, CountedRows } from '../consumer/combine.js';
 import { originOf, type ConsumerConfig } from '../consumer/counters.js';
 
@@ -69,7 +69,7 @@ export function fateOf(outcome: Outcome['outcome'], { consumer }: ConsumerConfig
 
 export function entryMaker(config: ConsumerConfig): (outcome: Outcome) => LedgerEntry {
   const { consumer, lineage_id, run_id } = originOf(config);
-  const writeValues = valuesWriter(measuredFieldsOf(config.consumer));
+  const writeValues = valuesWriter(valueNamesOf(config.contract, config.consumer));
   return (outcome) => {
     const verdict = 'window' in outcome ? outcome : undefined;
     const { event, clockMs } = outcome;
