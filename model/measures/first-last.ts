@@ -5,22 +5,21 @@ export interface Chosen extends EventPlace {
   value: Decimal;
 }
 
-const idBytes = ({ id }: EventPlace) => Buffer.from(id ?? '');
+const UTF8 = new TextEncoder();
+const hexOf = ({ id }: EventPlace) =>
+  Array.from(UTF8.encode(id ?? ''), (byte) => byte.toString(16).padStart(2, '0')).join('');
+const order = <Value>(a: Value, b: Value) => Number(a > b) - Number(a < b);
 
 /** By event time, then by id, then by value. */
 function compare(a: Chosen, b: Chosen): number {
-  return (
-    a.timeMs - b.timeMs ||
-    idBytes(a).compare(idBytes(b)) ||
-    Number(a.value > b.value) - Number(a.value < b.value)
-  );
+  return a.timeMs - b.timeMs || order(hexOf(a), hexOf(b)) || order(a.value, b.value);
 }
 
 /** A text that sorts as `compare` does, and ends in the value, so that SQL can merge rows exactly. */
 function orderText(chosen: Chosen): string {
   const { timeMs, value } = chosen;
   const rank = String(BigInt(value) + NUMERIC_LIMIT).padStart(String(NUMERIC_LIMIT).length, '0');
-  return `${new Date(timeMs).toISOString()} ${idBytes(chosen).toString('hex')} ${rank}=${formatDecimal(value)}`;
+  return `${new Date(timeMs).toISOString()} ${hexOf(chosen)} ${rank}=${formatDecimal(value)}`;
 }
 
 function kindOf<End extends 'first' | 'last'>(end: End) {
@@ -42,8 +41,8 @@ function kindOf<End extends 'first' | 'last'>(end: End) {
     },
     write: ({ [end]: chosen }) => (chosen ? [chosen.value, orderText(chosen)] : [null, null]),
     sql(dialect, rows) {
-      const order = `${end === 'first' ? 'MIN' : 'MAX'}(${rows.column('_order')})`;
-      return [dialect.numeric(`SUBSTR(${order}, INSTR(${order}, '=') + 1)`), order];
+      const winner = `${end === 'first' ? 'MIN' : 'MAX'}(${rows.column('_order')})`;
+      return [dialect.numeric(`SUBSTR(${winner}, INSTR(${winner}, '=') + 1)`), winner];
     },
   } satisfies MeasureKind<Members>;
 }
