@@ -24,6 +24,8 @@ export interface Source {
   readonly isBulk?: boolean;
   /** Whether some of it cannot be read a second time. */
   readonly hasPipe?: boolean;
+  /** Whether it has warned that what it read was not in order of arrival. */
+  readonly wasOutOfOrder?: boolean;
   /** Takes back what `save` wrote. Called once, before `hasNewInput`. */
   restore(entries: Iterable<StateEntry>, run: Resumption): Promise<void> | void;
   /** False when everything that it offers has been read by this run before. */

@@ -1,5 +1,5 @@
 import { listFlag, textFlag } from '../../formats/flags.js';
-import { changedFilesOption } from '../../sources/files/connector.js';
+import { changedFilesOption, sortOption } from '../../sources/files/connector.js';
 import { bigQueryWriterOptions } from '../common/bigquery-options.js';
 import { defineCommand, formatOption, rangeOptions, sinceLastOption } from '../common/options.js';
 import { storeOptions, type ArgsOf } from '../common/options.js';
@@ -18,6 +18,7 @@ export const auditCommand = defineCommand({
           requiresArg: true,
         },
         ...changedFilesOption,
+        ...sortOption,
         key: { type: 'string', describe: "List this key's windows, in place of the sum over keys" },
         record: {
           type: 'boolean',

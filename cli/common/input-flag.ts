@@ -8,14 +8,15 @@ import { warn } from './terminal.js';
 export function inputFlag(args: {
   input?: readonly string[];
   changedFiles?: ChangedFiles;
+  sort?: boolean;
 }): ReportInput | undefined {
-  const { input: paths, changedFiles } = args;
+  const { input: paths, changedFiles, sort } = args;
   if (!paths) return undefined;
   let reads = 0;
   return (contract, run) => {
     if (reads++ > 0 && paths.includes('-')) {
       throw new UsageError('Stdin can be read only once. Name one --consumer, or give a file.');
     }
-    return readOnce({ contract, paths, changedFiles, ...run, warn });
+    return readOnce({ contract, paths, changedFiles, sort, ...run, warn });
   };
 }

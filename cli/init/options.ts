@@ -1,4 +1,5 @@
 import { textFlag } from '../../formats/flags.js';
+import { sortOption } from '../../sources/files/connector.js';
 import { defineCommand, type ArgsOf } from '../common/options.js';
 
 export const initCommand = defineCommand({
@@ -11,6 +12,7 @@ export const initCommand = defineCommand({
         time: textFlag("The field for an event's time"),
         arrival: textFlag('The field for its arrival'),
         'time-format': textFlag('As events.timeFormat'),
+        ...sortOption,
       })
       .example('$0 init events.csv > contract.yaml', ''),
 });

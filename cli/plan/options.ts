@@ -1,4 +1,5 @@
 import { listFlag, textFlag } from '../../formats/flags.js';
+import { sortOption } from '../../sources/files/connector.js';
 import { defineCommand, formatOption, type ArgsOf } from '../common/options.js';
 
 export const planCommand = defineCommand({
@@ -9,6 +10,7 @@ export const planCommand = defineCommand({
       .positional('contract', { type: 'string', describe: 'Without one, asks three questions' })
       .options({
         input: listFlag('A sample, to estimate memory, storage and the cost of BigQuery'),
+        ...sortOption,
         consumer: textFlag('Only this consumer'),
         ...formatOption,
       })

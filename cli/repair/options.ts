@@ -1,5 +1,5 @@
 import { listFlag, requiredFlag, textFlag } from '../../formats/flags.js';
-import { changedFilesOption } from '../../sources/files/connector.js';
+import { changedFilesOption, sortOption } from '../../sources/files/connector.js';
 import { bigQueryWriterOptions } from '../common/bigquery-options.js';
 import { defineCommand, formatOption, rangeOptions, sinceLastOption } from '../common/options.js';
 import { storeOptions, type ArgsOf } from '../common/options.js';
@@ -16,6 +16,7 @@ export const repairCommand = defineCommand({
         rejected: { type: 'boolean', describe: 'Also take rejected input that now parses' },
         input: { ...listFlag('Also take the events of these files'), requiresArg: true },
         ...changedFilesOption,
+        ...sortOption,
         contract: textFlag('A mended contract, for reading --rejected and --input'),
         'dry-run': { type: 'boolean', describe: 'Show the differences and write nothing' },
         ...rangeOptions,

@@ -46,8 +46,10 @@ async function tuneFiles(contract: Contract | undefined, paths: string[], args: 
   const consumer = pickConsumer(contract.consumers, args.consumer);
   let passes = 0;
   const rejected = { count: 0, first: '' };
-  const read = () =>
-    readOnce({ contract, paths, changedFiles: 'new', warn: passes++ === 0 ? warn : undefined });
+  const read = () => {
+    const told = passes++ === 0 ? { warn, warnOfOrder: warn } : {};
+    return readOnce({ contract, paths, changedFiles: 'new', sort: args.sort, ...told });
+  };
   const feed = inputFeed(contract, consumer, read, ({ message }, { source, position }) => {
     if (passes === 1 && rejected.count++ === 0)
       rejected.first = `${source}:${position}: ${message}`;
@@ -62,6 +64,9 @@ async function tuneFiles(contract: Contract | undefined, paths: string[], args: 
 }
 
 async function tuneLedger(contract: Contract | undefined, store: Store, args: TuneArgs) {
+  if (args.sort) {
+    throw new UsageError('--sort needs --input: a ledger is replayed in the order of its run.');
+  }
   const catalog = await readCatalog(store);
   const all = contract?.consumers ?? catalog.consumers.map((stored) => stored.consumer);
   const consumer = pickConsumer(all, args.consumer);

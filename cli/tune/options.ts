@@ -1,5 +1,6 @@
 import { listFlag, textFlag } from '../../formats/flags.js';
 import { durationProblem, parseDuration } from '../../model/time/duration.js';
+import { sortOption } from '../../sources/files/connector.js';
 import { defineCommand, formatOption, storeOptions, type ArgsOf } from '../common/options.js';
 
 const MAX_VALUES = 100;
@@ -32,6 +33,7 @@ export const tuneCommand = defineCommand({
       .positional('contract', { type: 'string', describe: "Default: the store's own" })
       .options({
         input: listFlag("Files of events, in order. Default: the store's ledger"),
+        ...sortOption,
         ...storeOptions,
         consumer: textFlag('Needed if there are several'),
         delays: durations('delays', 'Delays to try, as 0,30s,2m', 'chosen from the events'),

@@ -9,8 +9,16 @@ export const changedFilesOption = {
   },
 } as const;
 
+export const sortOption = {
+  sort: {
+    type: 'boolean',
+    describe: 'Read all the files in order of arrival; without that field, of event time',
+  },
+} as const;
+
 const flags = {
   input: listFlag('Files of events, in order; - is stdin'),
+  ...sortOption,
   abandon: {
     type: 'boolean',
     describe: 'Give up the unread rest of files that the run knows and --input does not name',
@@ -25,11 +33,12 @@ export const FILES: Connector<typeof flags> = {
   refusedWhenPortable: { abandon: 'It resumes nothing. Leave it out, or use the direct runner.' },
   traits: { isOrdered: true, canBeReadAgain: true, hasAddress: false, hasLineNumbers: true },
 
-  async openLocally({ input, abandon, 'changed-files': changedFiles }, contract, { warn }) {
+  async openLocally({ input, sort, abandon, 'changed-files': changedFiles }, contract, terminal) {
     const { FileSource } = await import('./file-source.js');
-    return new FileSource(input!, contract, { abandon, changedFiles, warn });
+    return new FileSource(input!, contract, { sort, abandon, changedFiles, ...terminal });
   },
 
+  // A batch runner reads everything before it closes a window, so `--sort` would change nothing.
   async portableRead({ input, 'changed-files': changedFiles }, contract) {
     const { boundedRead } = await import('./bounded-read.js');
     return { label: this.name, ...(await boundedRead({ contract, paths: input!, changedFiles })) };

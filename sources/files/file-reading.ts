@@ -8,6 +8,11 @@ import type { KnownFile, Tail } from './known-file.js';
 import type { Bookmark, KnownFiles } from './known-files.js';
 import { hasTime, isWellFormed } from './tail.js';
 
+export interface ReadBatch extends InputBatch {
+  /** How many records of the file precede these. Absent for a rejection that is no part of them. */
+  from?: number;
+}
+
 /** Whether a file has anything for the run to do, from its bookmark on. */
 export function hasWork({ file, skip, hasMore, tail, isEdited }: Bookmark): boolean {
   if (hasMore || isEdited || file?.missed.some(({ from }) => from < skip)) return true;
@@ -38,7 +43,7 @@ export class FileReading {
     this.file = bookmark.file ?? files.meet(bookmark.path);
   }
 
-  async *of(batches: AsyncIterable<HashedBatch>): AsyncGenerator<InputBatch> {
+  async *of(batches: AsyncIterable<HashedBatch>): AsyncGenerator<ReadBatch> {
     const { path, first, skip, isBehind } = this.bookmark;
     let count = 0;
     for await (const batch of batches) {
@@ -70,7 +75,7 @@ export class FileReading {
     remember(file, own);
   }
 
-  private *missedIn(batch: HashedBatch): Generator<InputBatch> {
+  private *missedIn(batch: HashedBatch): Generator<ReadBatch> {
     const { file, files, bookmark } = this;
     for (const range of file.missed) {
       const part = sliceOf(batch, range.from, Math.min(range.to, bookmark.skip));
@@ -78,11 +83,12 @@ export class FileReading {
       range.from = part.end.records;
       file.missed = file.missed.filter(({ from, to }) => from < to);
       files.unsaved.add(file);
-      yield { ...part, source: file.sources.at(-1)!, onlyFor: range.consumer };
+      const from = part.start.records;
+      yield { ...part, source: file.sources.at(-1)!, onlyFor: range.consumer, from };
     }
   }
 
-  private *take(batch: HashedBatch, waits: boolean): Generator<InputBatch> {
+  private *take(batch: HashedBatch, waits: boolean): Generator<ReadBatch> {
     const { file, files } = this;
     const { path } = this.bookmark;
     const isUnfinished = batch.ending === 'unfinished';
@@ -100,15 +106,15 @@ export class FileReading {
     // A fragment that no repair could count is not progress: should it be finished, it is read again.
     if (isUnfinished && ![...batch.records].some((record) => isWellFormed(record, batch.layout))) {
       file.tail = this.tailOf(batch, false);
-      batch = { ...batch, records: Array.from(batch.records, asFragment) };
+      yield placed(files, file, path, { ...batch, records: Array.from(batch.records, asFragment) });
     } else {
       if (progressOf(file) === 0) file.head = digestOf(batch.records.at(0)!);
       advance(file, batch, !this.hasAdvanced);
       this.hasAdvanced = true;
       this.noteFooter(batch);
       file.tail = undefined;
+      yield { ...placed(files, file, path, batch), from: batch.start.records };
     }
-    yield placed(files, file, path, batch);
   }
 
   private noteFooter({ records, layout }: HashedBatch): void {

@@ -1,23 +1,29 @@
 import type { Contract } from '../../contract/contract.js';
+import { UsageError } from '../../contract/errors.js';
 import { eventsIn } from '../../formats/events/single-events.js';
 import type { InputBatch } from '../../formats/input.js';
 import type { Signal } from '../../runners/direct/signals.js';
 import type { StateEntry, StateWriter } from '../../runners/direct/state.js';
 import { LiveClock } from '../live-clock.js';
 import type { FileProgress, Resumption, Source } from '../source.js';
-import { sizeOf } from './batches.js';
+import { nameOf, sizeOf } from './batches.js';
 import { oneByOne, type HashedBatch } from './checksums.js';
 import { FileReading, hasWork } from './file-reading.js';
 import { KnownFiles, type Bookmark, type ChangedFiles } from './known-files.js';
 import { isAt } from './last-seen.js';
+import { OrderWatch } from './order-watch.js';
 import { pipeSignals } from './pipe.js';
 import { isWorthAThread, scanFile } from './read-ahead.js';
 import { checkFile } from './read.js';
 import { noteMissed, savedFiles, saveFiles } from './saved-files.js';
+import { owedParts } from './sorted-parts.js';
+import { owedAt, SortedPass } from './sorted-pass.js';
 import { mayStillGrow } from './tail.js';
 import { cannotFinalise, UnreadInput, unreadText } from './unread-input.js';
 
 type Signals = AsyncGenerator<Signal<InputBatch>>;
+
+const hasAnyWork = (bookmark: Bookmark) => hasWork(bookmark) || owedAt(bookmark).length > 0;
 
 export interface FileSourceOptions {
   /** Whether a half-written last record waits, in a run that is kept open. Default: true. */
@@ -25,15 +31,19 @@ export interface FileSourceOptions {
   changedFiles?: ChangedFiles;
   /** Gives up the unread rest of the files that are not named, with a rejected row for each. */
   abandon?: boolean;
+  /** Reads the files in order of arrival. A run that has done so once goes on doing so. */
+  sort?: boolean;
   warn?: (message: string) => void;
+  note?: (message: string) => void;
 }
 
-/** Files and pipes, read in the order given. A file that was read before goes on where it stopped. */
+/** Files and pipes, in the order given or sorted. A file that was read before goes on where it stopped. */
 export class FileSource implements Source {
   readonly label = 'files';
   readonly checkpointEveryMs: number;
   readonly isBulk: boolean;
   readonly hasPipe: boolean;
+  wasOutOfOrder = false;
   /** NaN if there is a pipe. */
   private readonly totalBytes: number;
   private readonly sizes: (number | undefined)[];
@@ -42,6 +52,10 @@ export class FileSource implements Source {
   /** For each path. Undefined for a pipe. */
   private bookmarks: (Bookmark | undefined)[] = [];
   private keepsOpen = false;
+  private isSorted = false;
+  private pass: SortedPass | undefined;
+  /** A run that must stop at a too-late event needs to be able to stop after any record. */
+  private readonly stopsAtAny: boolean;
   private bytesRead = { inEarlierFiles: 0, inThisFile: 0 };
 
   constructor(
@@ -54,6 +68,12 @@ export class FileSource implements Source {
     this.isBulk = isWorthAThread(this.totalBytes);
     this.hasPipe = this.sizes.includes(undefined);
     this.checkpointEveryMs = this.hasPipe ? 200 : 1000;
+    this.stopsAtAny = contract.consumers.some(({ tooLate }) => tooLate === 'fail');
+    if (options.sort && this.hasPipe) {
+      throw new UsageError(
+        `--sort needs files, since a stopped run reads them again, and ${nameOf(paths[this.sizes.indexOf(undefined)]!)} is a pipe. Save its events to a file.`,
+      );
+    }
   }
 
   async restore(entries: Iterable<StateEntry>, run: Resumption): Promise<void> {
@@ -64,6 +84,12 @@ export class FileSource implements Source {
     this.files = new KnownFiles({ contract, paths, changedFiles, warn: options.warn }, known);
     this.ends = new UnreadInput(this.files, queue);
     this.keepsOpen = run.keepOpen;
+    this.isSorted = options.sort === true || known.some(({ sorted }) => sorted);
+    if (run.newConsumers.length > 0 && known.some((file) => owedParts(file).length > 0)) {
+      throw new UsageError(
+        `The run was stopped part of the way through sorted input, where ${run.newConsumers.join(', ')} cannot begin. Let it catch up first, with --keep-open and the consumers as they were, or use --fresh with no name.`,
+      );
+    }
     noteMissed(this.files, contract, run.newConsumers);
     const regular = paths.filter((_, index) => this.sizes[index] !== undefined);
     await this.files.upgrade();
@@ -73,48 +99,29 @@ export class FileSource implements Source {
     }
     const named = this.bookmarks.filter((bookmark) => bookmark !== undefined);
     // A file that has been read need not have a field that the contract has gained since.
-    for (const { path } of named.filter((one) => !one.file || hasWork(one))) {
+    for (const { path } of named.filter((one) => !one.file || hasAnyWork(one))) {
       await checkFile(path, contract, options.warn);
     }
     if (run.isFinalised) return;
+    if (this.isSorted && !options.sort && named.some(hasAnyWork)) {
+      options.note?.('This run was begun with --sort, so these files are sorted too.');
+    }
     const unread = await this.ends.plan(named, options.abandon ?? false);
     if (unread.length > 0 && !run.keepOpen) throw cannotFinalise(unread);
     if (unread.length > 0) options.warn?.(unreadText(unread));
   }
 
   hasNewInput(): boolean {
-    return this.ends.hasWork || this.bookmarks.some((bookmark) => !bookmark || hasWork(bookmark));
+    return this.ends.hasWork || this.bookmarks.some((bookmark) => !bookmark || hasAnyWork(bookmark));
   }
 
   async *signals(stop: AbortSignal): Signals {
-    const { contract, files, ends, options } = this;
+    const { ends } = this;
     // A changed delay or idleAfter moves the watermark before any event does.
     yield { kind: 'quiet' };
     for (const value of ends.rejections()) yield { kind: 'element', value };
-    for (const path of ends.settled) yield* this.read(await files.bookmark(path), () => false);
-    const waits = this.keepsOpen && (options.mayGrow ?? true);
-    let hasRead = ends.settled.length > 0;
-    for (const [index, path] of this.paths.entries()) {
-      if (stop.aborted) return;
-      const planned = this.bookmarks[index];
-      if (!planned) {
-        const pipe = { path, source: files.meet(path).sources[0]!, contract };
-        yield* pipeSignals(pipe, new LiveClock(contract, options.warn), stop, options.warn);
-        continue;
-      }
-      // What has been read since the bookmark was made may hold this file too.
-      const bookmark = hasRead && hasWork(planned) ? await files.bookmark(path) : planned;
-      ends.dequeue(planned);
-      if (hasWork(bookmark)) {
-        hasRead = true;
-        const mayWait = waits && mayStillGrow(path);
-        yield* this.read(bookmark, (tail) => mayWait && !this.hasSuccessor(index, tail));
-      } else if (bookmark.file && bookmark.file.sources[0] !== path) {
-        options.warn?.(`${path} is skipped: it was read as ${bookmark.file.sources[0]}.`);
-      }
-      const inEarlierFiles = this.bytesRead.inEarlierFiles + this.sizes[index]!;
-      this.bytesRead = { inEarlierFiles, inThisFile: 0 };
-    }
+    if (this.isSorted) yield* this.sorted(stop);
+    yield* this.watchingOrder(this.readPaths(stop, this.isSorted ? 'pipes' : 'all'));
     if (stop.aborted) return;
     for (const value of ends.lastRejections()) yield { kind: 'element', value };
     if (!this.keepsOpen && ends.unread.length > 0) throw cannotFinalise(ends.unread);
@@ -125,7 +132,66 @@ export class FileSource implements Source {
   }
 
   progress(): number {
-    return (this.bytesRead.inEarlierFiles + this.bytesRead.inThisFile) / this.totalBytes;
+    const read = (this.bytesRead.inEarlierFiles + this.bytesRead.inThisFile) / this.totalBytes;
+    return this.isSorted ? (read + (this.pass?.progress ?? 0)) / 2 : read;
+  }
+
+  private async *sorted(stop: AbortSignal): Signals {
+    const pass = (this.pass = new SortedPass(this.files, this.contract));
+    try {
+      yield* this.readPaths(stop, 'files');
+      if (stop.aborted) return;
+      const batches = pass.batches(this.stopsAtAny ? 1 : undefined);
+      for await (const value of batches) yield { kind: 'element', value };
+    } finally {
+      pass.close();
+    }
+  }
+
+  private async *watchingOrder(signals: Signals): Signals {
+    const order = new OrderWatch(this.contract);
+    try {
+      for await (const signal of signals) {
+        if (signal.kind === 'element') order.see(signal.value);
+        yield signal;
+      }
+    } finally {
+      for (const warning of order.warnings()) {
+        this.wasOutOfOrder = true;
+        this.options.warn?.(warning);
+      }
+    }
+  }
+
+  private async *readPaths(stop: AbortSignal, which: 'all' | 'files' | 'pipes'): Signals {
+    const { contract, files, ends, options } = this;
+    const settled = which === 'pipes' ? [] : ends.settled;
+    for (const path of settled) yield* this.read(await files.bookmark(path), () => false);
+    const waits = this.keepsOpen && (options.mayGrow ?? true);
+    let hasRead = settled.length > 0;
+    for (const [index, path] of this.paths.entries()) {
+      if (stop.aborted) return;
+      const planned = this.bookmarks[index];
+      if (which === (planned ? 'pipes' : 'files')) continue;
+      if (!planned) {
+        const pipe = { path, source: files.meet(path).sources[0]!, contract };
+        yield* pipeSignals(pipe, new LiveClock(contract, options.warn), stop, options.warn);
+        continue;
+      }
+      if (this.pass) yield* this.pass.gatherOwed(planned, () => this.batches(path));
+      // What has been read since the bookmark was made may hold this file too.
+      const bookmark = hasRead && hasWork(planned) ? await files.bookmark(path) : planned;
+      ends.dequeue(planned);
+      if (hasWork(bookmark)) {
+        hasRead = true;
+        const mayWait = waits && mayStillGrow(path);
+        yield* this.read(bookmark, (tail) => mayWait && !this.hasSuccessor(index, tail));
+      } else if (bookmark.file && bookmark.file.sources[0] !== path && !owedAt(planned)[0]) {
+        options.warn?.(`${path} is skipped: it was read as ${bookmark.file.sources[0]}.`);
+      }
+      const inEarlierFiles = this.bytesRead.inEarlierFiles + this.sizes[index]!;
+      this.bytesRead = { inEarlierFiles, inThisFile: 0 };
+    }
   }
 
   /** A new file that begins after a last row shows that it is whole, and would make it late. */
@@ -146,14 +212,18 @@ export class FileSource implements Source {
       );
     }
     if (hasMore || tail) await ends.begin(reading.file, path);
-    for await (const value of reading.of(this.batches(path))) yield { kind: 'element', value };
+    for await (const value of reading.of(this.batches(path))) {
+      if (this.pass && value.from !== undefined) {
+        this.pass.gather(reading.file, value.from, value);
+        yield { kind: 'quiet' };
+      } else yield { kind: 'element', value };
+    }
     if (hasMore || tail) await ends.end(reading.file, path);
   }
 
   private async *batches(path: string): AsyncGenerator<HashedBatch> {
     const { contract, options } = this;
-    // A run that must stop at a too-late event needs to be able to stop after any record.
-    const stopsAtAny = contract.consumers.some(({ tooLate }) => tooLate === 'fail');
+    const stopsAtAny = this.stopsAtAny && !this.isSorted;
     const file = { path, source: path, contract };
     for await (const batch of scanFile(file, sizeOf(path)!, options.warn)) {
       this.bytesRead.inThisFile = batch.bytesRead;

@@ -1,5 +1,6 @@
 import type { InputRecord, Layout } from '../../formats/input.js';
 import { checksumIn, digestOf, START, type Checksum, type HashedBatch } from './checksums.js';
+import type { SortedPart } from './sorted-parts.js';
 
 /** What has been read of one file. It is known by its records, so a copy is no new input. */
 export interface KnownFile extends FileContent {
@@ -29,6 +30,8 @@ export interface FileContent {
   marks: Checksum[];
   /** The length of the last record that was read, if no line ending had closed it. */
   unendedLength?: number;
+  /** Those of its records that were read to be sorted. */
+  sorted?: SortedPart[];
 }
 
 /** A record as far as it had been written. */

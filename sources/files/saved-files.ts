@@ -57,6 +57,7 @@ export function saveFiles(
   });
 }
 
-function contentOf({ head, marks, unendedLength }: FileContent): string {
-  return JSON.stringify({ head, marks, unendedLength });
+function contentOf({ head, marks, unendedLength, sorted }: FileContent): string {
+  const forAll = sorted?.filter(({ onlyFor }) => onlyFor === undefined);
+  return JSON.stringify({ head, marks, unendedLength, sorted: forAll });
 }

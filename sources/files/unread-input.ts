@@ -1,12 +1,15 @@
 import { resolve } from 'node:path';
 import { UsageError } from '../../contract/errors.js';
 import type { InputBatch, InputRecord } from '../../formats/input.js';
+import { plural } from '../../model/text.js';
 import { isFile } from './batches.js';
 import { compareFile } from './comparison.js';
 import { giveUp, isNewTail } from './file-reading.js';
 import { beginningOf, isFinishedBy, type Beginning, type KnownFile } from './known-file.js';
 import type { Bookmark, KnownFiles } from './known-files.js';
 import { movePlace, stateWhereLastSeen } from './last-seen.js';
+import { owedParts } from './sorted-parts.js';
+import { owedAt } from './sorted-pass.js';
 
 /** A file that a command named, and has not begun to read. */
 export interface QueuedFile {
@@ -18,7 +21,7 @@ export interface QueuedFile {
 export class UnreadInput {
   /** Unnamed files that stand as they were when their last record began to wait: it is whole. */
   readonly settled: string[] = [];
-  private readonly lost: { file: KnownFile; message: string }[] = [];
+  private readonly lost: { file: KnownFile; message: string; isAbandoned?: true }[] = [];
 
   constructor(
     private readonly files: KnownFiles,
@@ -34,12 +37,14 @@ export class UnreadInput {
     const { files } = this;
     const inHand = new Set(named.filter(takesItsFileOn).map(({ file }) => file));
     const met = new Set(named.filter(({ isBehind }) => !isBehind).map(({ file }) => file));
+    const atHand = new Set(named.flatMap(owedAt));
     const unread: KnownFile[] = [];
     for (const file of files.all) {
       const there = inHand.has(file) ? 'named' : await stateWhereLastSeen(file, files);
       // A run can stop between a file's last record and its end, and the file can then be renamed.
       const isLost = there === 'absent' && file.hasUnread && !met.has(file);
-      if (there === 'grown' || isLost) unread.push(file);
+      const isOwed = owedParts(file).some((part) => !atHand.has(part));
+      if (there === 'grown' || isLost || isOwed) unread.push(file);
       else if (there !== 'named') this.planTail(file, there === 'waiting');
       this.setUnread(file, unread.at(-1) === file);
     }
@@ -62,8 +67,9 @@ export class UnreadInput {
 
   /** The rejected rows for what will not come. */
   *rejections(): Generator<InputBatch> {
-    for (const { file, message } of this.lost.splice(0)) {
+    for (const { file, message, isAbandoned } of this.lost.splice(0)) {
       Object.assign(file, { hasUnread: false, place: undefined });
+      if (isAbandoned) for (const part of owedParts(file)) part.owed = 0;
       yield giveUp(this.files, file, file.sources[0]!, message);
     }
   }
@@ -96,10 +102,12 @@ export class UnreadInput {
   }
 
   private abandon(files: KnownFile[]): void {
-    const message = 'The file was given up with --abandon, unread from here on.';
     for (const file of files) {
+      const owed = owedParts(file).reduce((sum, part) => sum + part.owed, 0);
+      const sorted = owed > 0 ? ` So were ${plural(owed, 'record')} that waited in a sort.` : '';
+      const message = `The file was given up with --abandon, unread from here on.${sorted}`;
       this.setUnread(file, true);
-      this.lost.push({ file, message });
+      this.lost.push({ file, message, isAbandoned: true });
     }
   }
 
