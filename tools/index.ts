@@ -22,6 +22,7 @@ export { compareRuns } from './rehearse/compare-runs.js';
 export { rehearse, scriptedSource } from './rehearse/rehearse.js';
 export { parseScenario } from './rehearse/scenario.js';
 export { storeMarks } from './history/since-last.js';
+export { repairAll } from './repair/all.js';
 export { repair } from './repair/repair.js';
 export { checkHealth } from './show/health-check.js';
 export { Distribution } from './tune/distribution.js';

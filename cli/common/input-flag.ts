@@ -1,5 +1,6 @@
 import { UsageError } from '../../contract/errors.js';
 import type { ChangedFiles } from '../../sources/files/known-files.js';
+import { sizeOf } from '../../sources/files/batches.js';
 import { readOnce } from '../../sources/files/read-once.js';
 import type { ReportInput } from '../../tools/history/input.js';
 import { warn } from './terminal.js';
@@ -11,11 +12,12 @@ export function inputFlag(args: {
   sort?: boolean;
 }): ReportInput | undefined {
   const { input: paths, changedFiles, sort } = args;
+  if (!paths && sort) throw new UsageError('--sort needs --input.');
   if (!paths) return undefined;
   let reads = 0;
   return (contract, run) => {
-    if (reads++ > 0 && paths.includes('-')) {
-      throw new UsageError('Stdin can be read only once. Name one --consumer, or give a file.');
+    if (reads++ > 0 && paths.some((path) => sizeOf(path) === undefined)) {
+      throw new UsageError('Stdin or a pipe can be read only once. Name one --consumer, or give a file.');
     }
     return readOnce({ contract, paths, changedFiles, sort, ...run, warn });
   };

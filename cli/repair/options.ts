@@ -1,4 +1,4 @@
-import { listFlag, requiredFlag, textFlag } from '../../formats/flags.js';
+import { listFlag, textFlag } from '../../formats/flags.js';
 import { changedFilesOption, sortOption } from '../../sources/files/connector.js';
 import { bigQueryWriterOptions } from '../common/bigquery-options.js';
 import { defineCommand, formatOption, rangeOptions, sinceLastOption } from '../common/options.js';
@@ -12,7 +12,7 @@ export const repairCommand = defineCommand({
       .options({
         ...storeOptions,
         ...bigQueryWriterOptions,
-        consumer: requiredFlag('The consumer to repair'),
+        consumer: textFlag('Only this consumer. Default: all that have numbers'),
         rejected: { type: 'boolean', describe: 'Also take rejected input that now parses' },
         input: { ...listFlag('Also take the events of these files'), requiresArg: true },
         ...changedFilesOption,
@@ -30,7 +30,7 @@ export const repairCommand = defineCommand({
           input !== undefined ||
           '--contract needs --rejected or --input: diverted events are already parsed.',
       )
-      .example('$0 repair --consumer billing --dry-run', '')
+      .example('$0 repair --dry-run', '')
       .example('$0 repair --consumer billing --input history.csv', ''),
 });
 

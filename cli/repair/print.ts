@@ -3,6 +3,7 @@ import { plural } from '../../model/text.js';
 import { formatTime } from '../../model/time/time-text.js';
 import { PANE_COLUMNS } from '../../store/panes.js';
 import { pick, type Columns, type Row } from '../../store/relation.js';
+import type { RepairAllReport } from '../../tools/repair/all.js';
 import type { RepairReport } from '../../tools/repair/repair.js';
 import type { Section } from '../../tools/report.js';
 import type { Format } from '../common/options.js';
@@ -24,13 +25,38 @@ export async function printRepair(report: RepairReport, format: Format): Promise
   else repairSummaryLines(report).forEach(note);
 }
 
+export async function printRepairs(all: RepairAllReport, format: Format): Promise<void> {
+  if (format === 'json') return printReport(all);
+  if (format === 'table') {
+    for (const [at, report] of all.consumers.entries()) {
+      if (at > 0) await printLines(['']);
+      await printRepair(report, format);
+    }
+    return;
+  }
+  const sections = all.consumers.map((report): Section => {
+    const { columns, pages } = section(report);
+    const rows = pages[0].map((row) => ({ ...row, consumer: report.consumer }));
+    return { columns: { consumer: 'STRING', ...columns }, pages: [rows] };
+  });
+  await printRows(sections, format);
+  all.consumers.flatMap(repairSummaryLines).forEach(note);
+}
+
+export function problemsOf({ consumers, failed }: RepairAllReport): string[] {
+  return [
+    ...failed.map(({ consumer, message }) => `${consumer} was not repaired: ${message}`),
+    ...consumers.filter(({ ok }) => !ok).map((one) => `${one.consumer}: ${refusalText(one)}`),
+  ];
+}
+
 export function refusalText({ refused }: RepairReport): string {
   const { key, window_start } = refused[0]!;
   const after = formatTime(refused.at(-1)!.window_end);
   return `Refused ${plural(refused.length, 'window')} that the ledger does not cover, so an id might count twice; the first is key ${JSON.stringify(key)} at ${formatTime(window_start)}. Keep the ledger longer (ledger, retention.ledger), or leave them out with --from ${after}.`;
 }
 
-function section({ changes }: RepairReport): Section {
+function section({ changes }: RepairReport): Section & { pages: [Row[]] } {
   const measures = Object.keys(changes[0]?.before ?? {}).filter(
     (name) => name !== 'events_counted',
   );

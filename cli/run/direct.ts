@@ -1,7 +1,7 @@
 import type { Contract } from '../../contract/contract.js';
 import { RunError } from '../../contract/errors.js';
 import { doubtWarnings } from '../../formats/events/doubts.js';
-import { connectorOf } from '../../pipelines/connectors.js';
+import { connectorOf, traitsOf } from '../../pipelines/connectors.js';
 import { runLocally, type RunObserver, type RunResult } from '../../pipelines/local/run.js';
 import type { Source } from '../../sources/source.js';
 import { LocalStore } from '../../store/sqlite/store.js';
@@ -13,8 +13,10 @@ import { note, warn } from '../common/terminal.js';
 import { RejectionWatch } from './all-rejected.js';
 import type { RunArgs } from './options.js';
 import { progressObserver } from './progress.js';
+import { RepairTimer } from './repair-timer.js';
 import { shipperFor } from './ship.js';
-import { runSummaryLines, runWarnings } from './summary.js';
+import { runSummaryLines } from './summary.js';
+import { runWarnings } from './warnings.js';
 
 export async function runDirect(args: RunArgs): Promise<void> {
   const contract = readContract(args.contract);
@@ -34,20 +36,24 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
   const observers: RunObserver[] = [progressObserver(source), rejections, ...metrics];
   const fresh = freshOf(args);
   const shipper = shipperFor(args, contract, { store, fresh, stop });
+  const repairs = args.repairEvery ? new RepairTimer(store, args.repairEvery) : undefined;
+  // In this order, so that the last repair is sent too.
+  if (repairs) observers.push(repairs);
   if (shipper) observers.push(shipper);
   try {
     const { keepOpen, maxOpenWindows, maxPartitions } = args;
     const settings = { fresh, keepOpen, maxOpenWindows, maxPartitions };
     const result = await runLocally({ contract, store, source, stop, observers, ...settings });
-    await report(result, contract, args);
+    await report(result, contract, source, args);
     await rejections.check();
+    repairs?.check();
   } finally {
     shipper?.close();
     await store.close();
   }
 }
 
-async function report(result: RunResult, contract: Contract, args: RunArgs): Promise<void> {
+async function report(result: RunResult, contract: Contract, source: Source, args: RunArgs) {
   const { state, health, failure, doubts = {} } = result;
   if (state === 'unchanged') {
     return printLines([
@@ -57,7 +63,11 @@ async function report(result: RunResult, contract: Contract, args: RunArgs): Pro
   const rows = health.map(({ row }) => row);
   await printLines(runSummaryLines(rows));
   for (const warning of doubtWarnings(contract, doubts, rows)) warn(warning);
-  for (const warning of runWarnings(health)) warn(warning);
+  const canBeReadAgain = traitsOf(source.label).canBeReadAgain && !source.hasPipe;
+  // A live source stamps each event as it comes.
+  const hasArrivals = contract.events.arrival !== undefined || !canBeReadAgain;
+  const input = { hasArrivals, canBeReadAgain, wasOutOfOrder: source.wasOutOfOrder === true };
+  for (const warning of runWarnings(health, input)) warn(warning);
   if (failure) {
     const next = (args.input as string[] | undefined)?.includes('-')
       ? 'Stdin has no position to resume from: send only the events that have not been received.'

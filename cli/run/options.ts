@@ -1,5 +1,5 @@
 import type { Argv } from 'yargs';
-import { textFlag, wholeNumberFlag } from '../../formats/flags.js';
+import { durationFlag, textFlag, wholeNumberFlag } from '../../formats/flags.js';
 import { choosingFlag, CONNECTORS } from '../../pipelines/connectors.js';
 import { bigQueryWriterOptions } from '../common/bigquery-options.js';
 import { CONTRACT_FILE, defineCommand, freshOption, storeOptions } from '../common/options.js';
@@ -36,7 +36,11 @@ export const runCommand = defineCommand({
           defaultDescription: '127.0.0.1',
         }),
         'keep-open': { type: 'boolean', describe: 'Leave windows open for later input' },
-
+        'repair-every': durationFlag(
+          'repair-every',
+          'Repair every consumer this often, and at the end',
+          'never',
+        ),
         ...freshOption,
         'max-open-windows': wholeNumberFlag(
           'max-open-windows',
@@ -55,6 +59,12 @@ export const runCommand = defineCommand({
         ),
       })
       .check(checkRunner)
+      .check(
+        ({ sort, subscription }) =>
+          !sort ||
+          subscription === undefined ||
+          '--sort needs files. A subscription has no end to sort up to; its backlog holds the watermarks back instead (--backlog-wait).',
+      )
       .example('$0 run contract.yaml --input monday.jsonl tuesday.csv.gz', ''),
 });
 

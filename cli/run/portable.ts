@@ -17,7 +17,8 @@ import { readContract } from '../common/read-contract.js';
 import { note, warn } from '../common/terminal.js';
 import { refuseIfAllRejected } from './all-rejected.js';
 import type { RunArgs } from './options.js';
-import { rejectedWarning, runSummaryLines } from './summary.js';
+import { runSummaryLines } from './summary.js';
+import { rejectedWarning } from './warnings.js';
 
 const ON_DIRECT = 'Leave it out, or use the direct runner.';
 
@@ -26,6 +27,7 @@ const REFUSED_FLAGS: Record<string, string> = {
   'keep-open': `It finalises every window at the end of the files. ${ON_DIRECT}`,
   'max-open-windows': `It manages its own state. ${ON_DIRECT}`,
   'max-partitions': `It tracks no partitions. ${ON_DIRECT}`,
+  'repair-every': 'Its rows come at the end. Run latemark repair after it.',
   'metrics-port': `It serves its own metrics. ${ON_DIRECT}`,
 };
 
@@ -38,7 +40,7 @@ export async function runPortable(args: RunArgs): Promise<void> {
   const service = jobServiceOf(args);
   // Before the store has a run, which the next attempt would need --fresh to get past.
   await checkReachable(service);
-  note(batchNotice(contract));
+  note(batchNotice(contract, args));
   service.options = { ...batchOptions(args), ...service.options };
   const job = { contract, input, profile, service, sink: sinkOf(args), fresh: freshOf(args) };
   const runInto = async (store: Store) => {
@@ -77,8 +79,8 @@ function refuseFlags(args: RunArgs): void {
     throw refusal('--fresh NAME', 'It resumes nothing: use --fresh with no name.');
 }
 
-/** Names the contract's settings that have nothing to act on in a batch. */
-function batchNotice({ consumers }: Contract): string {
+/** Names the settings that have nothing to act on in a batch. */
+function batchNotice({ consumers }: Contract, { sort }: RunArgs): string {
   const settings = consumers.flatMap((consumer) => [
     consumer.watermark.delayMs > 0 && 'delay',
     consumer.watermark.idleAfterMs !== undefined && 'idleAfter',
@@ -86,7 +88,7 @@ function batchNotice({ consumers }: Contract): string {
     consumer.tooLate !== 'divert' && 'tooLate',
     byKind(consumer, { window: ({ early }) => early && 'earlyEvery', absence: () => undefined }),
   ]);
-  const idle = [...new Set(settings.filter(Boolean))];
+  const idle = [...new Set([...settings, sort === true && '--sort'].filter(Boolean))];
   const effect = idle.length > 0 ? ` With no effect here: ${idle.join(', ')}.` : '';
   return `Nothing is late in a bounded file: this runner reads all of it, then gives each window one final row.${effect} To replay arrivals, use the direct runner.`;
 }

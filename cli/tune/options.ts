@@ -27,7 +27,7 @@ function percentage(text: string): number {
 
 export const tuneCommand = defineCommand({
   command: 'tune [contract]',
-  describe: 'Measure how late events are, and choose the delay',
+  describe: 'Measure how late events are, and choose the delay and the lateness',
   builder: (yargs) =>
     yargs
       .positional('contract', { type: 'string', describe: "Default: the store's own" })
@@ -40,7 +40,7 @@ export const tuneCommand = defineCommand({
         latenesses: durations(
           'latenesses',
           'Allowed latenesses to try with each delay',
-          "the consumer's own",
+          "the consumer's own and, without --delays, what each delay needs",
         ),
         target: textFlag('The percentage of events that must not be too late', {
           coerce: percentage,

@@ -134,7 +134,8 @@ function curve({ kind, events, current, recommendation }: TuneReport, points: Po
   return curveLines(lines, { title: x, label: roughDuration }, { title: y, label });
 }
 
-function advice({ consumer, target, events, current, recommendation }: TuneReport): string[] {
+function advice(report: TuneReport): string[] {
+  const { consumer, target, events, current, recommendation } = report;
   const { too_late: tooLate, lateness_at_current_delay_ms: latenessMs } = recommendation;
   const cost =
     tooLate === null
@@ -151,6 +152,26 @@ function advice({ consumer, target, events, current, recommendation }: TuneRepor
     '',
     ...paste.split('\n'),
     ...(recommendation.delay_ms === current.delay_ms ? [] : [keeping]),
+    ...tradeLines(report),
     `To keep ${target}% ahead of the watermark takes delay: ${formatDuration(roundUp(recommendation.ahead_of_watermark_delay_ms))}.`,
+  ];
+}
+
+/** What lateness in place of delay costs, beside the delay that would do without it. */
+function tradeLines({ frontier, current, recommendation }: TuneReport): string[] {
+  const quick = frontier.find((point) => isSame(point, recommendation));
+  const slow = frontier.find(
+    (point) =>
+      point.allowed_lateness_ms === current.allowed_lateness_ms &&
+      point.delay_ms + point.allowed_lateness_ms >= recommendation.least_total_ms,
+  );
+  if (!quick || !slow || slow.delay_ms <= quick.delay_ms) return [];
+  const effectOf = (point: Point) =>
+    'alerts' in point
+      ? `alerts come after ${roughDuration(point.mean_latency_ms)}, ${countText(point.false_alerts)} of them false`
+      : `first answers come after ${roughDuration(point.mean_latency_ms)}, with ${percentText(point.first_pane_completeness)} of the events`;
+  return [
+    `Or keep allowedLateness: ${formatDuration(slow.allowed_lateness_ms)}, with delay: ${formatDuration(slow.delay_ms)}. Then ${effectOf(slow)}.`,
+    `As recommended, ${effectOf(quick)}.`,
   ];
 }

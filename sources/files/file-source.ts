@@ -16,7 +16,7 @@ import { pipeSignals } from './pipe.js';
 import { isWorthAThread, scanFile } from './read-ahead.js';
 import { checkFile } from './read.js';
 import { noteMissed, savedFiles, saveFiles } from './saved-files.js';
-import { owedParts } from './sorted-parts.js';
+import { chooseSort, refuseNewcomers } from './sort-choice.js';
 import { owedAt, SortedPass } from './sorted-pass.js';
 import { mayStillGrow } from './tail.js';
 import { cannotFinalise, UnreadInput, unreadText } from './unread-input.js';
@@ -78,18 +78,15 @@ export class FileSource implements Source {
 
   async restore(entries: Iterable<StateEntry>, run: Resumption): Promise<void> {
     const { paths, contract, options } = this;
-    const { known, queue } = savedFiles([...entries]);
+    const saved = savedFiles([...entries]);
     // A finalised run refuses any new input, so how a file differs does not matter.
     const changedFiles = run.isFinalised ? 'new' : options.changedFiles;
-    this.files = new KnownFiles({ contract, paths, changedFiles, warn: options.warn }, known);
-    this.ends = new UnreadInput(this.files, queue);
+    this.files = new KnownFiles({ contract, paths, changedFiles, warn: options.warn }, saved.known);
+    this.ends = new UnreadInput(this.files, saved.queue);
     this.keepsOpen = run.keepOpen;
-    this.isSorted = options.sort === true || known.some(({ sorted }) => sorted);
-    if (run.newConsumers.length > 0 && known.some((file) => owedParts(file).length > 0)) {
-      throw new UsageError(
-        `The run was stopped part of the way through sorted input, where ${run.newConsumers.join(', ')} cannot begin. Let it catch up first, with --keep-open and the consumers as they were, or use --fresh with no name.`,
-      );
-    }
+    const choice = run.isFinalised ? { isSorted: false } : chooseSort(options.sort, saved);
+    this.isSorted = choice.isSorted;
+    refuseNewcomers(run.newConsumers, saved);
     noteMissed(this.files, contract, run.newConsumers);
     const regular = paths.filter((_, index) => this.sizes[index] !== undefined);
     await this.files.upgrade();
@@ -103,10 +100,9 @@ export class FileSource implements Source {
       await checkFile(path, contract, options.warn);
     }
     if (run.isFinalised) return;
-    if (this.isSorted && !options.sort && named.some(hasAnyWork)) {
-      options.note?.('This run was begun with --sort, so these files are sorted too.');
-    }
+    if (choice.note && named.some(hasAnyWork)) options.note?.(choice.note);
     const unread = await this.ends.plan(named, options.abandon ?? false);
+    if (this.isSorted) for (const queued of this.ends.queue) queued.isSorted = true;
     if (unread.length > 0 && !run.keepOpen) throw cannotFinalise(unread);
     if (unread.length > 0) options.warn?.(unreadText(unread));
   }
@@ -156,7 +152,10 @@ export class FileSource implements Source {
         yield signal;
       }
     } finally {
-      for (const warning of order.warnings()) {
+      const advice = this.hasPipe
+        ? 'Save the events to a file, and run it with --sort --fresh.'
+        : 'Run again with --sort --fresh.';
+      for (const warning of order.warnings(advice)) {
         this.wasOutOfOrder = true;
         this.options.warn?.(warning);
       }
@@ -204,11 +203,13 @@ export class FileSource implements Source {
   private async *read(bookmark: Bookmark, waits: (tail: HashedBatch) => boolean): Signals {
     const { files, ends, options } = this;
     const { path, hasMore, tail } = bookmark;
-    const isReplaced = !bookmark.file && [...files.all].some((known) => isAt(known, path));
+    const replaced = !bookmark.file && [...files.all].find((known) => isAt(known, path));
     const reading = new FileReading(files, bookmark, waits);
-    if (isReplaced) {
+    if (replaced) {
+      const isNamed = this.bookmarks.some((named) => named?.file === replaced && !named.isBehind);
+      const advice = isNamed ? '' : ' If the old file grew before it was rotated, name it too.';
       options.warn?.(
-        `${path} is not what was read under that name, so all of it is new input (${reading.file.sources[0]}). If the old file grew before it was rotated, name it too.`,
+        `${path} is not what was read under that name, so all of it is new input (${reading.file.sources[0]}).${advice}`,
       );
     }
     if (hasMore || tail) await ends.begin(reading.file, path);

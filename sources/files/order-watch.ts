@@ -51,14 +51,13 @@ export class OrderWatch {
   }
 
   /** Call it at the end of the input. */
-  warnings(): string[] {
+  warnings(advice: string): string[] {
     this.endFile();
-    const order = this.contract.events.arrival === undefined ? 'event time' : 'arrival';
     return [this.faults.within, this.faults.between]
       .filter((faults) => faults.length > 0)
       .map(([first, ...others]) => {
         const more = others.length > 0 ? ` (and ${plural(others.length, 'more file')} like it)` : '';
-        return `${first}${more}. Events are judged in the order read, so they look later than they were. --sort reads files in order of ${order}.`;
+        return `${first}${more}. Events are judged in the order read, so they look later than they were. ${advice}`;
       });
   }
 

@@ -32,7 +32,7 @@ export async function* readOnce(options: ReadOnce): AsyncGenerator<InputBatch> {
     order.see(batch);
     yield batch;
   }
-  for (const warning of order.warnings()) warnOfOrder(warning);
+  for (const warning of order.warnings('Add --sort.')) warnOfOrder(warning);
 }
 
 async function* readAsGiven(options: ReadOnce): AsyncGenerator<ReportBatch> {

@@ -15,6 +15,8 @@ import { owedAt } from './sorted-pass.js';
 export interface QueuedFile {
   path: string;
   first: Beginning;
+  /** That command sorts, which a resume must know even if nothing has been read. */
+  isSorted?: boolean;
 }
 
 /** Keeps account of the input that a run knows of and has not read, so that none is forgotten. */

@@ -13,7 +13,7 @@ const DEFAULT_TARGET = 99.9;
 export interface TuneOptions {
   /** Default: a range that a first pass over the events chooses. */
   delaysMs?: readonly number[];
-  /** Default: the consumer's own. */
+  /** Default: the consumer's own and, without `delaysMs`, what each delay needs to meet the target. */
   latenessesMs?: readonly number[];
   /** The percentage of events that must not be too late. Default: 99.9. */
   target?: number;
@@ -24,6 +24,8 @@ export interface Recommendation {
   allowed_lateness_ms: number;
   /** Null if no setting that was tried meets the target, so that this one lies beyond them. */
   too_late: number | null;
+  /** The least delay plus allowed lateness that meets the target. */
+  least_total_ms: number;
   /** The allowed lateness that meets the target with the consumer's own delay. */
   lateness_at_current_delay_ms: number;
   /** The delay that keeps the target percentage of events ahead of the watermark. */
@@ -55,19 +57,12 @@ export async function tune(
 ): Promise<TuneReport> {
   const { target = DEFAULT_TARGET } = options;
   const own = settingOf(consumer);
-  const latenesses = ascending(options.latenessesMs ?? [own.allowedLatenessMs]);
   const survey = new Survey(admissionRuleOf({ ...consumer, allowedLatenessMs: 0 }));
-  let delays = options.delaysMs;
-  if (!delays) {
+  if (!options.delaysMs) {
     const replay = new Replay(consumer.watermark, [survey]);
     await feed((event) => replay.add(event));
-    const neededMs = survey.horizons.percentile(target) ?? 0;
-    const exact = latenesses.map((latenessMs) => shortfall(neededMs, latenessMs));
-    delays = [...delaysUpTo(survey.aheadDelays.percentile(target) ?? 0), own.delayMs, ...exact];
   }
-  const settings = ascending(delays).flatMap((delayMs) =>
-    latenesses.map((allowedLatenessMs) => ({ delayMs, allowedLatenessMs })),
-  );
+  const settings = settingsToTry(own, survey, { ...options, target });
   const sweep = startSweep(consumer, [own, ...settings], options.delaysMs ? [survey] : []);
   await feed((event) => sweep.add(event));
   const [current, ...frontier] = sweep.finish();
@@ -90,7 +85,27 @@ export async function tune(
   };
 }
 
-/** The frontier is in order of delay and then lateness, so the first that will do is cheapest. */
+/** In order of delay and then lateness. The survey is empty so far if the delays are given. */
+function settingsToTry(
+  own: Setting,
+  { horizons, aheadDelays }: Survey,
+  { delaysMs, latenessesMs, target }: TuneOptions & { target: number },
+): Setting[] {
+  const neededMs = horizons.percentile(target) ?? 0;
+  const latenesses = latenessesMs ?? [own.allowedLatenessMs];
+  const delays = delaysMs ?? [
+    ...delaysUpTo(aheadDelays.percentile(target) ?? 0),
+    own.delayMs,
+    ...latenesses.map((latenessMs) => shortfall(neededMs, latenessMs)),
+  ];
+  return ascending(delays).flatMap((delayMs) => {
+    const isShort = !latenessesMs && delayMs + own.allowedLatenessMs < neededMs;
+    const tried = isShort ? [...latenesses, shortfall(neededMs, delayMs)] : latenesses;
+    return ascending(tried).map((allowedLatenessMs) => ({ delayMs, allowedLatenessMs }));
+  });
+}
+
+/** Only the delay holds back a first answer, so the first setting that will do is the quickest. */
 function recommend(frontier: Point[], survey: Survey, target: number, own: Setting) {
   const { count } = survey.horizons;
   const neededMs = survey.horizons.percentile(target)!;
@@ -100,6 +115,7 @@ function recommend(frontier: Point[], survey: Survey, target: number, own: Setti
     delay_ms: cheapest?.delay_ms ?? shortfall(neededMs, latenessMs),
     allowed_lateness_ms: latenessMs,
     too_late: cheapest?.too_late ?? null,
+    least_total_ms: neededMs,
     lateness_at_current_delay_ms: shortfall(neededMs, own.delayMs),
     ahead_of_watermark_delay_ms: survey.aheadDelays.percentile(target)!,
   };

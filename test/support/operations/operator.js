@@ -28,7 +28,7 @@ export const MENDS = {
   'other key': (written) => (CHANGES['note optional'](written), CHANGES['other key'](written)),
 };
 
-class Killed extends Error {}
+export class Killed extends Error {}
 
 /** Gives commands on one store, and does what a refusal tells it to. */
 export class Operator {
@@ -53,10 +53,10 @@ export class Operator {
   }
 
   /** False if it was refused. */
-  async run(paths, { keepOpen = true, fresh, dies, changedFiles } = {}) {
+  async run(paths, { keepOpen = true, fresh, dies, changedFiles, sort } = {}) {
     const contract = contractOf(this.written);
     const stopping = new AbortController();
-    const source = new FileSource(paths, contract, { changedFiles });
+    const source = new FileSource(paths, contract, { changedFiles, sort });
     if (dies) interrupt(source, dies, stopping);
     const onCheckpoint = () => {
       this.hasRun = true;
@@ -72,10 +72,14 @@ export class Operator {
       const wasEdited = JSON.stringify(this.written) !== JSON.stringify(this.#accepted);
       if (wasEdited && /Undo that/.test(error.message)) {
         this.written = structuredClone(this.#accepted);
-        return this.run(paths, { keepOpen, fresh, dies, changedFiles });
+        return this.run(paths, { keepOpen, fresh, dies, changedFiles, sort });
+      }
+      if (/cannot begin/.test(error.message)) {
+        this.written = structuredClone(this.#accepted);
+        if (wasEdited) return this.run(paths, { keepOpen, fresh, dies, changedFiles, sort });
       }
       if (changedFiles || !/has grown since/.test(error.message)) return false;
-      return this.run(paths, { keepOpen, fresh, dies, changedFiles: 'continue' });
+      return this.run(paths, { keepOpen, fresh, dies, sort, changedFiles: 'continue' });
     }
   }
 
@@ -98,7 +102,7 @@ export class Operator {
 }
 
 /** A kill loses all since the last checkpoint. A stop takes one more. */
-function interrupt(source, { how, afterSignals }, stopping) {
+export function interrupt(source, { how, afterSignals }, stopping) {
   const signals = source.signals.bind(source);
   source.checkpointEveryMs = 0;
   source.signals = async function* (stop) {

@@ -29,6 +29,7 @@ const steps = fc.oneof(
   step(2, 'copy', { choice }),
   step(5, 'run', { files }),
   step(2, 'run', { files, dies }),
+  step(1, 'run', { files, sort: fc.constant(true), dies: fc.option(dies, { freq: 2 }) }),
   step(1, 'run', { files, fresh: fc.constant(['main']) }),
   step(2, 'change', { change: oneOf(...Object.keys(CHANGES)) }),
   step(4, 'repair', {

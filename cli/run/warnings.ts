@@ -1,0 +1,83 @@
+import { plural, quoted } from '../../model/text.js';
+import { formatDuration } from '../../model/time/duration.js';
+import { formatTime } from '../../model/time/time-text.js';
+import type { ConsumerHealth, PartitionRow } from '../../pipelines/local/health.js';
+import type { Counts } from './summary.js';
+
+/** A larger share of too-late events deserves a warning. */
+const MUCH_TOO_LATE = 0.05;
+/** One partition or timestamp is the cause when it accounts for this share of them. */
+const MAIN_CAUSE = 0.8;
+const TUNE = 'latemark tune finds settings that keep them.';
+
+/** What the cause of a warning may depend on, beside the counts. */
+export interface InputFacts {
+  /** From a field or from the source. They cap how far an event's time can move the watermark. */
+  hasArrivals: boolean;
+  canBeReadAgain: boolean;
+  /** The source has said so itself. */
+  wasOutOfOrder: boolean;
+}
+
+export function runWarnings(health: readonly ConsumerHealth[], input: InputFacts): string[] {
+  const rows = health.map(({ row }) => row);
+  return [
+    ...health.flatMap((one) => lateWarning(one, input)),
+    ...health.flatMap((one) => emptyWarning(one, rows, input)),
+    ...rejectedWarning(rows),
+  ];
+}
+
+export function rejectedWarning(rows: readonly Counts[]): string[] {
+  const rejected = Math.max(0, ...rows.map((row) => row.rejected));
+  if (rejected === 0) return [];
+  return [`${plural(rejected, 'input')} could not be used. See: latemark show rejected`];
+}
+
+function emptyWarning({ row }: ConsumerHealth, all: Counts[], input: InputFacts): string[] {
+  if (row.filtered > 0 && row.filtered + row.rejected === row.received) {
+    return [
+      `${row.consumer}: no event matches its where. Values must match as text, in letter case too.`,
+    ];
+  }
+  if (row.received > 0 || all.every(({ received }) => received === 0)) return [];
+  const advice = input.canBeReadAgain ? ' Name the earlier files again, and it reads them.' : '';
+  return [`${row.consumer} has received nothing: it began after this input was read.${advice}`];
+}
+
+function lateWarning(health: ConsumerHealth, input: InputFacts): string[] {
+  const { consumer, received, dropped, diverted } = health.row;
+  const tooLate = dropped + diverted;
+  if (tooLate <= received * MUCH_TOO_LATE) return [];
+  const share = ((100 * tooLate) / received).toFixed(1);
+  return [
+    `${consumer}: ${tooLate.toLocaleString('en-US')} of ${plural(received, 'event')} (${share}%) came too late. ${causeOf(health, tooLate, input)}`,
+  ];
+}
+
+function causeOf(health: ConsumerHealth, tooLate: number, input: InputFacts): string {
+  if (input.wasOutOfOrder) return 'The input is out of order, as said above.';
+  const isMain = (count: number) => count > 1 && count >= tooLate * MAIN_CAUSE;
+  const { worstLeap, partitions } = health;
+  const all = partitions();
+  const culprit = all.length > 1 ? all.find(({ too_late }) => isMain(too_late)) : undefined;
+  if (culprit) {
+    return `${culprit.too_late} came from the partition ${quoted(culprit.partition)}${whyLate(culprit, health)}`;
+  }
+  if (!isMain(worstLeap.tooLate)) return TUNE;
+  const leap = `${worstLeap.tooLate} came after one timestamp, ${formatTime(worstLeap.timeMs)}, moved the watermark past them.`;
+  return input.hasArrivals
+    ? `${leap} ${TUNE}`
+    : `${leap} If its sender's clock runs fast, set events.arrival. Otherwise ${TUNE}`;
+}
+
+function whyLate(partition: PartitionRow, { consumer: { watermark } }: ConsumerHealth): string {
+  const { basis, idleAfterMs, partitions: listed } = watermark;
+  if (basis === 'arrival') return `, and basis: arrival waits for no partition. ${TUNE}`;
+  if (idleAfterMs !== undefined && partition.too_late_after_idle * 2 > partition.too_late) {
+    return `, after it was taken for idle. It was silent for longer than idleAfter, which is ${formatDuration(idleAfterMs)}.`;
+  }
+  return listed.includes(partition.partition)
+    ? `, whose own events are out of order. ${TUNE}`
+    : `. If it began after the others, list it in watermark.partitions. Otherwise ${TUNE}`;
+}
