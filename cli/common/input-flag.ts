@@ -17,7 +17,9 @@ export function inputFlag(args: {
   let reads = 0;
   return (contract, run) => {
     if (reads++ > 0 && paths.some((path) => sizeOf(path) === undefined)) {
-      throw new UsageError('Stdin or a pipe can be read only once. Name one --consumer, or give a file.');
+      throw new UsageError(
+        'Stdin or a pipe can be read only once. Name one --consumer, or give a file.',
+      );
     }
     return readOnce({ contract, paths, changedFiles, sort, ...run, warn });
   };

@@ -20,7 +20,7 @@ async function proposeSorted(batches: AsyncGenerator<InputBatch>, hints: TimeHin
   const seen: InputBatch[] = [];
   // Not `for await`, which would close the file when the sample is full.
   async function* start() {
-    for (let next; !(next = await batches.next()).done; ) {
+    for (let next; !(next = await batches.next()).done;) {
       seen.push(next.value);
       yield next.value;
     }

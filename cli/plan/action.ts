@@ -31,7 +31,13 @@ export async function action(args: PlanArgs): Promise<void> {
   const contract = readContract(path);
   const consumers =
     name === undefined ? contract.consumers : [pickConsumer(contract.consumers, name)];
-  const reading = { contract, changedFiles: 'new', sort: args.sort, warn, warnOfOrder: warn } as const;
+  const reading = {
+    contract,
+    changedFiles: 'new',
+    sort: args.sort,
+    warn,
+    warnOfOrder: warn,
+  } as const;
   const sample = input && readOnce({ ...reading, paths: input });
   const estimates = sample ? await estimate(contract, consumers, sample) : [];
   const plans = consumers.map((consumer, at) => {

@@ -56,8 +56,9 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
 async function report(result: RunResult, contract: Contract, source: Source, args: RunArgs) {
   const { state, health, failure, doubts = {} } = result;
   if (state === 'unchanged') {
+    const outcome = args.repairEvery ? 'Nothing was read' : 'Nothing changed';
     return printLines([
-      `Nothing changed: ${args.store} has already read this input. --fresh runs it again.`,
+      `${outcome}: ${args.store} has already read this input. --fresh runs it again.`,
     ]);
   }
   const rows = health.map(({ row }) => row);

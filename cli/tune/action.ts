@@ -20,6 +20,9 @@ import type { TuneArgs } from './options.js';
 import { frontierRows, tuneLines } from './print.js';
 
 export async function action(args: TuneArgs): Promise<void> {
+  if (args.sort && !args.input) {
+    throw new UsageError('--sort needs --input: a ledger is replayed in the order of its run.');
+  }
   const contract = args.contract === undefined ? undefined : readContract(args.contract);
   const report = await (args.input
     ? tuneFiles(contract, args.input, args)
@@ -64,9 +67,6 @@ async function tuneFiles(contract: Contract | undefined, paths: string[], args: 
 }
 
 async function tuneLedger(contract: Contract | undefined, store: Store, args: TuneArgs) {
-  if (args.sort) {
-    throw new UsageError('--sort needs --input: a ledger is replayed in the order of its run.');
-  }
   const catalog = await readCatalog(store);
   const all = contract?.consumers ?? catalog.consumers.map((stored) => stored.consumer);
   const consumer = pickConsumer(all, args.consumer);

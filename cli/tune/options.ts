@@ -40,7 +40,7 @@ export const tuneCommand = defineCommand({
         latenesses: durations(
           'latenesses',
           'Allowed latenesses to try with each delay',
-          "the consumer's own and, without --delays, what each delay needs",
+          "the consumer's own and, without --delays, longer ones",
         ),
         target: textFlag('The percentage of events that must not be too late', {
           coerce: percentage,

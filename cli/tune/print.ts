@@ -151,8 +151,8 @@ function advice(report: TuneReport): string[] {
     `So that ${target}% of events are not too late (${cost}), set under consumers:`,
     '',
     ...paste.split('\n'),
-    ...(recommendation.delay_ms === current.delay_ms ? [] : [keeping]),
     ...tradeLines(report),
+    ...(recommendation.delay_ms === current.delay_ms ? [] : [keeping]),
     `To keep ${target}% ahead of the watermark takes delay: ${formatDuration(roundUp(recommendation.ahead_of_watermark_delay_ms))}.`,
   ];
 }
@@ -171,7 +171,7 @@ function tradeLines({ frontier, current, recommendation }: TuneReport): string[]
       ? `alerts come after ${roughDuration(point.mean_latency_ms)}, ${countText(point.false_alerts)} of them false`
       : `first answers come after ${roughDuration(point.mean_latency_ms)}, with ${percentText(point.first_pane_completeness)} of the events`;
   return [
-    `Or keep allowedLateness: ${formatDuration(slow.allowed_lateness_ms)}, with delay: ${formatDuration(slow.delay_ms)}. Then ${effectOf(slow)}.`,
-    `As recommended, ${effectOf(quick)}.`,
+    `Then ${effectOf(quick)}.`,
+    `Or keep allowedLateness: ${formatDuration(slow.allowed_lateness_ms)}, with delay: ${formatDuration(slow.delay_ms)}: ${effectOf(slow)}.`,
   ];
 }

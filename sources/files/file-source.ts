@@ -108,7 +108,9 @@ export class FileSource implements Source {
   }
 
   hasNewInput(): boolean {
-    return this.ends.hasWork || this.bookmarks.some((bookmark) => !bookmark || hasAnyWork(bookmark));
+    return (
+      this.ends.hasWork || this.bookmarks.some((bookmark) => !bookmark || hasAnyWork(bookmark))
+    );
   }
 
   async *signals(stop: AbortSignal): Signals {

@@ -42,7 +42,7 @@ export class OrderWatch {
     if (this.file?.source !== source) this.endFile();
     const file = (this.file ??= { source, layout, records: [], seen: 0, step: 1 });
     const end = file.seen + records.length;
-    for (let next; (next = file.records.length * file.step) < end; ) {
+    for (let next; (next = file.records.length * file.step) < end;) {
       if (file.records.push(records.at(next - file.seen)!) < MAX_SAMPLE) continue;
       file.records = file.records.filter((_, at) => at % 2 === 0);
       file.step *= 2;
@@ -56,7 +56,8 @@ export class OrderWatch {
     return [this.faults.within, this.faults.between]
       .filter((faults) => faults.length > 0)
       .map(([first, ...others]) => {
-        const more = others.length > 0 ? ` (and ${plural(others.length, 'more file')} like it)` : '';
+        const more =
+          others.length > 0 ? ` (and ${plural(others.length, 'more file')} like it)` : '';
         return `${first}${more}. Events are judged in the order read, so they look later than they were. ${advice}`;
       });
   }

@@ -1,3 +1,4 @@
+import type { Contract } from '../../contract/contract.js';
 import type { InputBatch } from '../../formats/input.js';
 import { sizeOf } from './batches.js';
 import { hashedBatchesOf, sliceOf, type HashedBatch } from './checksums.js';
@@ -22,17 +23,24 @@ export interface ReadOnce extends Recognition {
 }
 
 /** The records of some files as a run would take them: once, however many copies hold them. */
-export async function* readOnce(options: ReadOnce): AsyncGenerator<InputBatch> {
+export function readOnce(options: ReadOnce): AsyncGenerator<InputBatch> {
   const { contract, sort, readByRun = [], warnOfOrder } = options;
   const batches = readAsGiven(options);
-  if (sort || readByRun.some((file) => file.sorted)) return yield* readSorted(batches, options);
-  if (!warnOfOrder) return yield* batches;
+  if (sort || readByRun.some((file) => file.sorted)) return readSorted(batches, options);
+  return warnOfOrder ? watchingOrder(batches, contract, warnOfOrder) : batches;
+}
+
+async function* watchingOrder(
+  batches: AsyncIterable<InputBatch>,
+  contract: Contract,
+  warn: (message: string) => void,
+): AsyncGenerator<InputBatch> {
   const order = new OrderWatch(contract);
   for await (const batch of batches) {
     order.see(batch);
     yield batch;
   }
-  for (const warning of order.warnings('Add --sort.')) warnOfOrder(warning);
+  for (const warning of order.warnings('Add --sort.')) warn(warning);
 }
 
 async function* readAsGiven(options: ReadOnce): AsyncGenerator<ReportBatch> {

@@ -50,5 +50,8 @@ export function tidied(parts: SortedPart[], lastPass: number): SortedPart[] {
     owed === 0 && (stops.at(-1)?.pass ?? 0) <= lastPass - PASSES_KEPT;
   const [first, second, ...rest] = kept;
   if (!first || !second || !isOld(first) || !isOld(second)) return kept;
-  return tidied([{ ...second, from: first.from, stops: second.stops.slice(-1) }, ...rest], lastPass);
+  return tidied(
+    [{ ...second, from: first.from, stops: second.stops.slice(-1) }, ...rest],
+    lastPass,
+  );
 }

@@ -107,8 +107,27 @@ test('the summary names the one timestamp or partition that made events late', (
   ];
   assert.match(
     stderrOf(small({}, { events: { partition: 'p' } }), lagging),
-    /2 came from the partition "B"/,
+    /2 came from the partition "B".*watermark\.partitions/,
   );
+});
+
+test('a warning advises no key that is already set', (t) => {
+  const { ok, write } = workspace(t);
+  const stderrOf = (contract, events) =>
+    ok(['run', write('c.json', contract), '--input', write('e.jsonl', events), '--fresh']).stderr;
+  const arriving = (...events) => events.map(([time, p], at) => ({ t: time, p, a: 99 + at }));
+  const backlog = arriving([1], [60], [2], [3], [4]);
+  const withArrival = stderrOf(small({}, { events: { arrival: 'a' } }), backlog);
+  assert.match(withArrival, /3 came after one timestamp.*latemark tune/);
+  assert.doesNotMatch(withArrival, /events\.arrival|clock/);
+
+  const events = { arrival: 'a', partition: 'p' };
+  const disordered = arriving([50, 'A'], [50, 'B'], [1, 'B'], [2, 'B']);
+  const listed = small({}, { events, watermark: { partitions: ['B'] } });
+  assert.match(stderrOf(listed, disordered), /"B", whose own events are out of order/);
+  const byArrival = small({}, { events, watermark: { basis: 'arrival' } });
+  const lagging = arriving([99, 'A'], [1, 'B'], [2, 'B']);
+  assert.match(stderrOf(byArrival, lagging), /"B", and basis: arrival waits for no partition/);
 });
 
 test("users' text stays text in the terminal, CSV and JSON", (t) => {

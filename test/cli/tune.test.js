@@ -31,7 +31,9 @@ test('tune prints the delays, the frontier, the curve and lines to paste', (t) =
   assert.match(stdout, /^\\u001b\[2J +1 +35s/m);
   assert.match(stdout, /^ +0 +0 +75\.00% +0 +1 +25\.00% .* C contract$/m);
   assert.match(stdout, /^ +25\.00% │.*C/m);
-  assert.match(stdout, /^ {2}total:\n {4}delay: 26s\n {4}allowedLateness: 0\n/m);
+  assert.match(stdout, /^ {2}total:\n {4}delay: 0\n {4}allowedLateness: 26s\n/m);
+  assert.match(stdout, /^Then first answers come after 17\.3s, with 75\.00%/m);
+  assert.match(stdout, /^Or keep allowedLateness: 0, with delay: 26s: .* 29\.7s, with 100\.00%/m);
   assert.match(stderr, /Left out 1 rejected record\. The first is e\.jsonl:4/);
 });
 

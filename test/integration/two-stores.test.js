@@ -16,7 +16,7 @@ import {
 } from '../../dist/store/index.js';
 import { repair } from '../../dist/tools/index.js';
 import { jsonLines, workspace } from '../support/cli.js';
-import { until } from '../support/kill.js';
+import { start, until } from '../support/kill.js';
 import { inputOf } from '../support/reports.js';
 import { pick } from '../support/run.js';
 import { storedSoFar } from '../support/stored.js';
@@ -184,4 +184,17 @@ test('one repair runs at a time across the two stores', async (t) => {
     assert.deepEqual(totals(...there), [11_111]);
     ok(['audit', ...there, '--no-record']);
   });
+});
+
+test('the repairs of --repair-every reach the dataset, beside the run and at its end', async (t) => {
+  const { dir, there, totals } = await begun(t);
+  const command = ['run', 'c.json', '--input', '-', '--repair-every', '1s', ...there];
+  const run = start(command, { cwd: dir, env: server.env });
+  t.after(() => run.child.kill('SIGKILL'));
+  const lines = (...events) => jsonLines(events.map(([time, v]) => ({ t: time, v })));
+  run.child.stdin.write(lines([9000, 5], [2, 10]));
+  await run.until('the repair is sent', () => totals(...there)[0] === 11);
+  run.child.stdin.end(lines([3, 100]));
+  assert.equal((await run.ended).status, 0, run.stderr);
+  assert.deepEqual([totals(), totals(...there)], [[111], [111]]);
 });

@@ -189,7 +189,12 @@ test('files that grow are sorted at each command, and the audit follows that ord
   await files.read(['a'], { sort: true });
   files.append('a', lines(65, 22, 51));
   await files.finish(['a']);
-  assert.deepEqual(pick(await files.show('late'), 'event_time').flat().sort(), [1, 2, 22]);
+  assert.deepEqual(
+    pick(await files.show('late'), 'event_time')
+      .flat()
+      .sort(),
+    [1, 2, 22],
+  );
   await files.audit(['a']);
 });
 

@@ -96,6 +96,7 @@ test('a run with any of the recommended settings meets the target', async () => 
     const aheadMs = advice.ahead_of_watermark_delay_ms;
     assert.ok((await countersAt(aheadMs, 0)).behind_watermark <= allowed);
     if (aheadMs > 0) assert.ok((await countersAt(aheadMs - 1, 0)).behind_watermark > allowed);
+    if (!grid.delaysMs) assert.equal(advice.delay_ms, 0);
     const sooner = report.frontier.filter(({ delay_ms }) => delay_ms < advice.delay_ms);
     assert.ok(sooner.every(({ too_late }) => too_late > allowed));
   };

@@ -8,12 +8,13 @@ import { percentilesOf, Survey, type Percentiles } from './survey.js';
 import { settingOf, startSweep, type Point } from './sweep.js';
 
 const DEFAULT_DELAYS = 10;
+const LATENESS_STEPS = 3;
 const DEFAULT_TARGET = 99.9;
 
 export interface TuneOptions {
   /** Default: a range that a first pass over the events chooses. */
   delaysMs?: readonly number[];
-  /** Default: the consumer's own and, without `delaysMs`, what each delay needs to meet the target. */
+  /** Default: the consumer's own and, without `delaysMs`, longer ones up to what meets the target. */
   latenessesMs?: readonly number[];
   /** The percentage of events that must not be too late. Default: 99.9. */
   target?: number;
@@ -99,9 +100,12 @@ function settingsToTry(
     ...latenesses.map((latenessMs) => shortfall(neededMs, latenessMs)),
   ];
   return ascending(delays).flatMap((delayMs) => {
-    const isShort = !latenessesMs && delayMs + own.allowedLatenessMs < neededMs;
-    const tried = isShort ? [...latenesses, shortfall(neededMs, delayMs)] : latenesses;
-    return ascending(tried).map((allowedLatenessMs) => ({ delayMs, allowedLatenessMs }));
+    const enoughMs = shortfall(neededMs, delayMs);
+    const steps = delayMs === 0 ? roundsBelow(enoughMs, LATENESS_STEPS) : [];
+    const isVaried = !latenessesMs && (delayMs === 0 || delayMs === own.delayMs);
+    const longer = [...steps, enoughMs].filter((one) => isVaried && one > own.allowedLatenessMs);
+    const tried = ascending([...latenesses, ...longer]);
+    return tried.map((allowedLatenessMs) => ({ delayMs, allowedLatenessMs }));
   });
 }
 
@@ -136,6 +140,9 @@ function shortfall(neededMs: number, givenMs: number): number {
 
 function delaysUpTo(longestMs: number): number[] {
   const topMs = roundAtLeast(longestMs);
-  const below = ROUND_DURATIONS.filter((round) => round < topMs).slice(1 - DEFAULT_DELAYS);
-  return longestMs === 0 ? [0] : [0, ...below, topMs];
+  return longestMs === 0 ? [0] : [0, ...roundsBelow(topMs, DEFAULT_DELAYS - 1), topMs];
+}
+
+function roundsBelow(limitMs: number, count: number): number[] {
+  return ROUND_DURATIONS.filter((round) => round < limitMs).slice(-count);
 }
