@@ -4,9 +4,9 @@
  */
 export type Decimal = number | bigint;
 
-const PLACES = 9;
+export const PLACES = 9;
 export const DECIMAL_ONE = 1e9;
-const BIG_ONE = 1_000_000_000n;
+export const BIG_ONE = 1_000_000_000n;
 /** NUMERIC has 29 digits before the point. */
 export const NUMERIC_LIMIT = 10n ** 38n;
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:[eE]([+-]?\d{1,3}))?$/;
@@ -48,11 +48,11 @@ function parseAny(text: string): Decimal | undefined {
   );
 }
 
-function narrow(value: bigint): Decimal {
+export function narrow(value: bigint): Decimal {
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
-function divideRounded(value: bigint, divisor: bigint): bigint {
+export function divideRounded(value: bigint, divisor: bigint): bigint {
   return (2n * value + (value < 0n ? -divisor : divisor)) / (2n * divisor);
 }
 
