@@ -4,6 +4,7 @@ import type { Measure } from '../model/measures/measures.js';
 import { isPattern, timeParser } from '../model/time/time-text.js';
 import { byKind, hasResults, measuresOf } from './contract.js';
 import type { Consumer, Contract, EventFields } from './contract.js';
+import { changedOrigins, spelledOut } from './meaning.js';
 import type { WrittenConsumer, WrittenContract } from './schema.js';
 import { windowSettings } from './windows.js';
 
@@ -30,6 +31,7 @@ const no = () => true;
 const onceBegun: Rule<unknown> = (_, __, largestTimeMs) => largestTimeMs !== null;
 const turnedOff: Rule<boolean> = (was) => was;
 const turnedOnOrOff: Rule<unknown> = (was, is) => was === undefined || is === undefined;
+const otherCode: Rule<Contract['transform']> = (was, is) => was?.sha256 !== is?.sha256;
 const inNumber =
   (what: string): Rule<unknown[]> =>
   (was, is) =>
@@ -86,10 +88,14 @@ const EVENT_RULES: Table<EventFields> = {
   required:        [ok,          no,       ok,          ok,          ok],
   redact:          [ok,          no,       ok,          ok,          ok],
   decimal:         [ok,          no,       ok,          ok,          ok],
+  body:            [ok,          no,       ok,          ok,          ok],
 };
 
 // prettier-ignore
 const CONTRACT_RULES: Table<Omit<Contract, 'events'>> = {
+  // Like `events.body`, these two are also judged by each setting whose fields they feed.
+  fields:          [ok,          no,       ok,          ok,          ok],
+  transform:       [ok,          otherCode, ok,         ok,          ok],
   ledger:          [ok,          no,       turnedOff,   ok,          ok],
   retention:       [ok,          ok,       ok,          ok,          ok],
   consumers:       [ok,          anyAdded, anyRemoved,  ok,          ok],
@@ -97,6 +103,24 @@ const CONTRACT_RULES: Table<Omit<Contract, 'events'>> = {
 
 /** The changes from one contract to the next that a lineage cannot go on through. */
 export function refusedChanges(
+  occasion: Occasion,
+  before: Contract,
+  after: Contract,
+  largestTimeMs: number | null,
+): RefusedChange[] {
+  const refused = refusedSettings(occasion, spelledOut(before), spelledOut(after), largestTimeMs);
+  const origins = changedOrigins(before, after).join(' or ');
+  if (origins === '') return refused;
+  // A setting that is written as before has changed through what its fields are made from.
+  const rewritten = refusedSettings(occasion, before, after, largestTimeMs);
+  return refused.map((change) =>
+    rewritten.some((one) => isDeepStrictEqual(one, change))
+      ? change
+      : { ...change, setting: `${change.setting} (through ${origins})` },
+  );
+}
+
+function refusedSettings(
   occasion: Occasion,
   before: Contract,
   after: Contract,
@@ -139,7 +163,7 @@ function consumerSettings(consumer: Consumer) {
     delay,
     idleAfter,
     key: consumer.key,
-    where: consumer.where,
+    where: consumer.condition ? [{ field: consumer.condition, values: [] }] : consumer.where,
     allowedLateness: consumer.allowedLatenessMs,
     tooLate: consumer.tooLate,
     absence: byKind(consumer, { window: () => undefined, absence: ({ gapMs }) => gapMs }),

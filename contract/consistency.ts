@@ -1,8 +1,9 @@
-import { inputOf } from '../model/measures/measures.js';
-import { byKind, fieldsOf, measuresOf } from './contract.js';
+import { expressionProblems } from './computing.js';
+import { byKind } from './contract.js';
 import type { Consumer, Contract, WindowConsumer } from './contract.js';
 import { at, type Problem } from './document.js';
 import { measureProblems } from './measures.js';
+import { redactionProblems } from './redaction.js';
 import { windowKeys, windowProblems } from './windows.js';
 import type { WrittenConsumer, WrittenContract } from './schema.js';
 
@@ -11,7 +12,9 @@ const WINDOW_KEYS = ['timeZone', 'earlyEvery', 'lateEvery', 'sink', 'panes', 'me
 
 /** Settings that are each valid, but that together would give wrong numbers or be ignored. */
 export function contractProblems(contract: Contract, written: WrittenContract): Problem[] {
-  const problems = [...sharedProblems(contract, written)];
+  const problems = [...expressionProblems(contract)];
+  if (problems.length === 0) problems.push(...redactionProblems(contract));
+  problems.push(...sharedProblems(contract, written));
   const names = new Set<string>();
   for (const consumer of contract.consumers) {
     const own = [...consumerProblems(consumer, written.consumers[consumer.name]!)];
@@ -41,23 +44,6 @@ function* sharedProblems(contract: Contract, { watermark }: WrittenContract): It
   const canIdle = consumers.some((consumer) => consumer.watermark.idleAfterMs !== undefined);
   if (watermark.whenAllIdle === 'advance' && !canIdle) {
     yield at(['watermark', 'whenAllIdle'], 'no partition can be idle. Set watermark.idleAfter.');
-  }
-  const stored = fieldsOf({
-    ...contract,
-    events: { ...events, required: [] },
-    consumers: consumers.map((consumer) => ({
-      ...consumer,
-      where: [],
-      measures: measuresOf(consumer).filter((measure) => inputOf(measure)?.input === 'number'),
-    })),
-  });
-  for (const redacted of events.redact) {
-    const leak = stored.find((name) => `${name}.`.startsWith(`${redacted}.`));
-    if (leak === undefined) continue;
-    yield at(
-      ['events', 'redact'],
-      `"${leak}" would still be stored, as a time, id, key or measure. Use another field there, or do not redact it.`,
-    );
   }
 }
 

@@ -1,6 +1,8 @@
+import { Formulas } from '../model/expressions/formulas.js';
+import type { Usage } from '../model/expressions/usage.js';
 import type { TooLatePolicy } from '../model/fates.js';
 import type { PaneMode } from '../model/labels.js';
-import { inputsOf, type Measure } from '../model/measures/measures.js';
+import { inputsOf, measuredFields, type Measure } from '../model/measures/measures.js';
 import type { AdmissionRule } from '../model/time/admission.js';
 import { silenceAdmission } from '../model/time/silence.js';
 import type { WatermarkPolicy } from '../model/time/watermark-tracker.js';
@@ -9,6 +11,9 @@ import { UsageError } from './errors.js';
 
 /** A validated contract with its defaults filled in. It is plain JSON, so it can be stored. */
 export interface Contract {
+  transform?: TransformFile;
+  /** The expression of each computed field. */
+  fields?: Record<string, string>;
   events: EventFields;
   ledger: boolean;
   /** By time of writing; absent means for ever. */
@@ -16,7 +21,21 @@ export interface Contract {
   consumers: Consumer[];
 }
 
+/** The user's own function. A contract never holds its code. */
+export interface TransformFile {
+  /** As the contract's file names it. */
+  file: string;
+  sha256: string;
+}
+
+/** Where an envelope holds its event. */
+export interface Body {
+  field: string;
+  encoding: 'base64' | 'json';
+}
+
 export interface EventFields {
+  body?: Body;
   time: string;
   arrival?: string;
   /** Empty when duplicates are not detected. */
@@ -47,6 +66,8 @@ interface ConsumerBase {
   key: string[];
   /** An event passes when each field holds one of its values. */
   where: { field: string; values: string[] }[];
+  /** Set in place of those when `where` is an expression. */
+  condition?: string;
   watermark: WatermarkPolicy;
   allowedLatenessMs: number;
   tooLate: TooLatePolicy;
@@ -113,25 +134,46 @@ export function finalAfterMs({ watermark, allowedLatenessMs }: Consumer): number
   return watermark.delayMs + allowedLatenessMs;
 }
 
-/** The distinct fields that a contract reads, in the order of an event's `fields`. */
-export function fieldsOf(contract: Contract): string[] {
-  const { time, arrival = time } = contract.events;
-  return [...new Set([time, arrival, ...valueFieldsOf(contract)])];
+/** The fields that `events` names. */
+export function sharedFieldsOf(events: EventFields): string[] {
+  const { time, arrival, partition, sequence, parent, revision, id, required } = events;
+  const names = [time, arrival, partition, sequence, parent, revision, ...id, ...required];
+  return names.filter((name) => name !== undefined);
 }
 
-/** The fields that a contract reads as something other than a time. */
-function valueFieldsOf({ events, consumers }: Contract): string[] {
-  const names = [
-    [events.partition, events.sequence, events.parent, events.revision],
-    events.id,
-    events.required,
-    ...consumers.map((consumer) => [
-      ...consumer.key,
-      ...consumer.where.map(({ field }) => field),
-      ...inputsOf(measuresOf(consumer)).map(({ field }) => field),
-    ]),
+/** The distinct fields that a contract names outside its expressions, computed or not. */
+export function namedFieldsOf({ events, consumers }: Contract): string[] {
+  const own = consumers.flatMap((consumer) => [
+    ...consumer.key,
+    ...consumer.where.map(({ field }) => field),
+    ...inputsOf(measuresOf(consumer)).map(({ field }) => field),
+  ]);
+  return [...new Set([...sharedFieldsOf(events), ...own])];
+}
+
+/** What each named field and each condition needs of the input. */
+export function usagesOf(contract: Contract): Usage[] {
+  const formulas = new Formulas(contract.fields);
+  const conditions = [contract.events.deleted, ...contract.consumers.map((one) => one.condition)];
+  return [
+    ...namedFieldsOf(contract).map((name) => formulas.usageOf(name)),
+    ...conditions.flatMap((text) => (text === undefined ? [] : formulas.condition(text).usage)),
   ];
-  return [...new Set(names.flat().filter((name) => name !== undefined))];
+}
+
+/** The distinct fields that a contract reads from its input. */
+export function fieldsOf(contract: Contract): string[] {
+  return [...new Set(usagesOf(contract).flatMap(({ inputs }) => [...inputs]))];
+}
+
+/** Those of them that it reads as numbers. */
+export function numericFieldsOf(contract: Contract): string[] {
+  const formulas = new Formulas(contract.fields);
+  const measured = contract.consumers.map(measuresOf).flatMap(measuredFields);
+  return [
+    ...measured.flatMap((name) => formulas.usageOf(name).passed),
+    ...usagesOf(contract).flatMap(({ numbers }) => [...numbers]),
+  ];
 }
 
 /** Columns of the result tables and views, which a measure therefore cannot be called. */

@@ -1,5 +1,5 @@
 import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
-import type { Document, YAMLError } from 'yaml';
+import type { Document, Scalar, YAMLError } from 'yaml';
 import type * as z from 'zod';
 import { messageOf, UsageError } from './errors.js';
 import { suggest } from './suggest.js';
@@ -10,6 +10,8 @@ export type Path = readonly PropertyKey[];
 export interface Problem {
   path: Path;
   message: string;
+  /** Where in the key's text, if it is an expression. */
+  offset?: number;
 }
 
 export function at(path: Path, message: string): Problem {
@@ -22,11 +24,13 @@ export class DocumentError extends UsageError {
 
   constructor(
     readonly file: string,
-    readonly problems: readonly { line: number; key: string; message: string }[],
+    readonly problems: readonly { line: number; column?: number; key: string; message: string }[],
   ) {
     super(
       problems
-        .map(({ line, key, message }) => `${file}:${line}: ${key && `${key}: `}${message}`)
+        .map(({ line, column, key, message }) => {
+          return `${file}:${line}:${column ? `${column}:` : ''} ${key && `${key}: `}${message}`;
+        })
         .join('\n'),
     );
   }
@@ -37,12 +41,14 @@ export class SourceDocument {
   readonly value: unknown;
   private readonly lines = new LineCounter();
   private readonly document: Document;
+  private readonly text: string;
 
   constructor(
     text: string,
     readonly file: string,
   ) {
-    this.document = parseDocument(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), {
+    this.text = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+    this.document = parseDocument(this.text, {
       lineCounter: this.lines,
       prettyErrors: false,
       merge: true,
@@ -56,10 +62,18 @@ export class SourceDocument {
         if (role === 'key' && node.value === '__proto__') {
           throw this.errorAt(node.range?.[0] ?? 0, '__proto__ cannot be a name. Choose another.');
         }
+        // YAML would take the ! of `where: !voided` for a tag, and drop it.
+        if (role === 'value' && node.tag?.startsWith('!') && isExpression(ancestors)) {
+          throw this.errorAt(
+            node.range?.[0] ?? 0,
+            'put an expression that starts with ! in quotes.',
+          );
+        }
         if (typeof node.value !== 'number') return;
         // 007 and a 19-digit id are codes, which a number would change. So is 1.10 in a filter.
         const isCode = /^(0\d+|-?\d{16,})$/.test(node.source ?? '');
-        if (isCode || role === 'key' || isMatchedAsText(ancestors)) node.value = node.source;
+        const isText = isMatchedAsText(ancestors) || isExpression(ancestors);
+        if (isCode || role === 'key' || isText) node.value = node.source;
       },
     });
     try {
@@ -78,8 +92,8 @@ export class SourceDocument {
   }
 
   error(problems: readonly Problem[], under: Path = []): DocumentError {
-    const located = problems.map(({ path, message }) => ({
-      line: this.lineOf([...under, ...path]),
+    const located = problems.map(({ path, message, offset }) => ({
+      ...this.placeOf([...under, ...path], offset),
       key: [...under, ...path].join('.'),
       message,
     }));
@@ -92,8 +106,8 @@ export class SourceDocument {
     return new DocumentError(this.file, [{ line: Math.max(line, 1), key: '', message }]);
   }
 
-  /** The line of the deepest part of `path` that is written. */
-  private lineOf(path: Path): number {
+  /** The line of the deepest part of `path` that is written, or the place of an offset in its text. */
+  private placeOf(path: Path, within?: number): { line: number; column?: number } {
     let node: unknown = this.document.contents;
     let offset = 0;
     for (const step of path) {
@@ -104,8 +118,33 @@ export class SourceDocument {
       const written = pair?.key ?? node;
       if (isNode(written)) offset = written.range?.[0] ?? offset;
     }
-    return Math.max(this.lines.linePos(offset).line, 1);
+    if (within === undefined || !isScalar(node)) {
+      return { line: Math.max(this.lines.linePos(offset).line, 1) };
+    }
+    const { line, col } = this.lines.linePos(sourceOffset(this.text, node, within));
+    return { line, column: col };
   }
+}
+
+/** Quotes, escapes and folded lines set a scalar's characters apart, but keep them in order. */
+function sourceOffset(source: string, { value, range, type }: Scalar, within: number): number {
+  const [start = 0, end = 0] = range ?? [];
+  const written = source.slice(start, end);
+  const text = String(value);
+  let next = type?.startsWith('BLOCK') ? written.indexOf('\n') + 1 : Number(type !== 'PLAIN');
+  for (let index = 0; index <= within && index < text.length; index++) {
+    const found = /\s/.test(text[index]!) ? -1 : written.indexOf(text[index]!, next);
+    if (found >= 0 && index === within) return start + found;
+    if (found >= 0) next = found + 1;
+  }
+  return start + next;
+}
+
+/** Whether a value is that of a computed field, `events.deleted` or `consumers.NAME.where`. */
+function isExpression(ancestors: readonly unknown[]): boolean {
+  const keys = ancestors.filter(isPair).map(({ key }) => String(key));
+  const path = keys.slice(Number(keys[0] === 'contract')).join('\n');
+  return /^(?:fields\n.+|events\ndeleted|consumers\n.+\nwhere)$/.test(path);
 }
 
 /** Whether a value stands in `consumers.NAME.where` or `watermark.partitions`. */
@@ -123,6 +162,11 @@ function describeSyntax({ code, message }: YAMLError): string {
 
 function describeIssue(issue: z.core.$ZodIssue, root: z.ZodType): Problem[] {
   const { path, input } = issue;
+  if (issue.code === 'invalid_union' && path.at(-1) === 'where') {
+    // Of a map of values, it is more use to say which is wrong.
+    const inner = issue.errors.flat().filter((one) => one.path.length > 0);
+    if (inner.length > 0) return inner.map((one) => at([...path, ...one.path], one.message));
+  }
   if (issue.code === 'unrecognized_keys') {
     const known = keysAt(root, path);
     return issue.keys.map((key) => ({

@@ -51,7 +51,17 @@ const firing = checked(
   typeof given === 'object' ? given : { afterMs: parseDuration(String(given)) ?? 0 },
 );
 
+const expression = z
+  .union([z.string(), z.number(), z.boolean()], { error: 'expected an expression, in quotes.' })
+  .transform(String);
+
+const body = z.strictObject({
+  field: field.describe('The field of the envelope that holds the event.'),
+  encoding: z.enum(['base64', 'json']).describe('How that field holds its JSON.'),
+});
+
 const events = z.strictObject({
+  body: body.optional().describe('The event inside an envelope. Its fields are looked up first.'),
   time: field.describe('The field that says when the event happened.'),
   arrival: field.optional().describe('When the event reached you: the clock of a replay.'),
   id: fields.default([]).describe('One field or a list. Turns on duplicate detection.'),
@@ -96,7 +106,12 @@ const watermark = z.strictObject({
 
 const consumer = z.strictObject({
   key: fields.default([]).describe('One field or a list. Omitted: one total.'),
-  where: z.record(z.string(), values).default({}).describe('Keeps events with these values.'),
+  where: z
+    .union([z.record(z.string(), values), z.string()], {
+      error: 'expected fields with their values, or an expression in quotes.',
+    })
+    .default({})
+    .describe('Keeps events with these values, or for which this expression holds.'),
   ...windowKeys,
   absence: positiveDuration.optional().describe('Alerts when a key is silent for this long.'),
   timeZone: timeZone.optional().describe('Aligns windows to local midnight.'),
@@ -125,6 +140,14 @@ const consumer = z.strictObject({
 /** The shape of a contract file. */
 export const contractSchema = z.strictObject({
   $schema: z.string().optional(),
+  transform: z
+    .string()
+    .optional()
+    .describe('An ES module whose default export takes an event, and returns one or null.'),
+  fields: z
+    .record(field, expression)
+    .optional()
+    .describe('Computed fields, each with its expression. They can be used wherever a field can.'),
   events,
   watermark: watermark.prefault({}),
   ledger: z.boolean().default(true).describe("Records every event's fate."),

@@ -17,6 +17,9 @@ export type RejectReason =
   | 'future_arrival'
   | 'missing_field'
   | 'invalid_measure'
+  | 'invalid_value'
+  | 'transform_failed'
+  | 'filtered'
   | 'key_too_long';
 
 /** Why an input cannot be used. The message says what to change. */
@@ -29,6 +32,9 @@ export const TOO_LARGE: Rejection = {
   reason: 'too_large',
   message: 'The record is over the limit of 1 MiB.',
 };
+
+/** A record that the transform made no event of. It is set aside like a rejected one, but is no fault. */
+export const FILTERED: Rejection = { reason: 'filtered', message: 'The transform returned null.' };
 
 export interface CsvLayout {
   format: 'csv';

@@ -8,7 +8,16 @@ export function detached(text: string): string {
 
 /** The start of a user's value, quoted, for a message. */
 export function quoted(text: string): string {
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60).toWellFormed()}…` : text);
+  return JSON.stringify(shortened(text, 60));
+}
+
+export function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+}
+
+/** Empty as SQL, R and spreadsheets write it. */
+export function isBlank(value: string | undefined | null): value is undefined | null | '' {
+  return !value || value === 'NA' || value === 'null' || value === 'NULL';
 }
 
 /** `1 event`, `1,200 events`. */

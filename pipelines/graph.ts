@@ -1,4 +1,5 @@
 import { byKind, type Consumer } from '../contract/contract.js';
+import { transformCodeOf } from '../formats/unpacking/transform.js';
 import type { EventBatch } from '../formats/events/event.js';
 import type { InputBatch } from '../formats/input.js';
 import { transform, type Transform } from '../runners/graph.js';
@@ -24,7 +25,14 @@ export function buildPipeline(options: GraphOptions): proto.Pipeline {
   const write = writerOf(sink, profile);
   const { events, rejected } = new Root(pipeline)
     .apply(options.read)
-    .apply(parse({ contract, runId: identity.runId, redactsNow: profile.kind !== 'local' }));
+    .apply(
+      parse({
+        contract,
+        runId: identity.runId,
+        transformCode: transformCodeOf(contract),
+        redactsNow: profile.kind !== 'local',
+      }),
+    );
   write('WriteRejected', REJECTED, rejected);
   for (const consumer of contract.consumers) {
     const steps = (input: PCollection<EventBatch>) =>

@@ -2,10 +2,11 @@ import type { Contract } from '../contract/contract.js';
 import { doubtCounter } from '../formats/events/doubts.js';
 import { orNull, rawInputAt, type EventBatch } from '../formats/events/event.js';
 import { EventParser } from '../formats/events/parser.js';
-import { rawPayload } from '../formats/events/payload.js';
+import { rawPayload, type Redaction } from '../formats/events/payload.js';
 import { TextBuffer } from '../formats/events/text-buffer.js';
 import { sourceAt, type InputBatch, type Rejection } from '../formats/input.js';
 import { spansFor, textAt, type Spans } from '../formats/spans.js';
+import { offerTransform } from '../formats/unpacking/transform.js';
 import { columnsCoder, jsonCoder } from '../runners/coders.js';
 import { defineDoFn } from '../runners/dofn.js';
 import type { NewRow } from '../store/relation.js';
@@ -16,6 +17,8 @@ export type RejectedRow = NewRow<typeof REJECTED>;
 interface ParseConfig {
   contract: Contract;
   runId: string;
+  /** The module of the contract's transform. */
+  transformCode?: string;
   /** Whether events may leave this process, so that redacting cannot wait until one is stored. */
   redactsNow?: boolean;
 }
@@ -29,29 +32,30 @@ interface Parsed {
 export const parse = defineDoFn<ParseConfig, InputBatch, Parsed>(
   'Parse',
   { events: columnsCoder(), rejected: jsonCoder() },
-  ({ contract, runId, redactsNow }, context) => {
+  ({ contract, runId, transformCode, redactsNow }, context) => {
+    if (transformCode !== undefined) offerTransform(transformCode);
     const { emit } = context;
     const parser = new EventParser(contract);
     const countDoubts = doubtCounter(contract, parser, (name, count) => {
       context.counter(name).value += count;
     });
-    const { redact } = contract.events;
+    const redaction = contract.events;
     return {
       memory: parser.times.memory,
       process(input) {
         if (input.records.length === 0) return;
         const batch = parser.parse(input);
         if (batch.onlyFor === undefined) countDoubts(batch);
-        const origin = { runId, redact, consumer: batch.onlyFor };
+        const origin = { runId, redaction, consumer: batch.onlyFor };
         for (const row of rejectedRows(batch, [...batch.rejections], origin)) emit.rejected(row);
-        emit.events(redactsNow && redact.length > 0 ? redacted(batch, redact) : batch);
+        emit.events(redactsNow && redaction.redact.length > 0 ? redacted(batch, redaction) : batch);
       },
     };
   },
 );
 
 /** New bytes, which hold only the contract's fields and what may be stored. */
-function redacted(batch: EventBatch, redact: readonly string[]): EventBatch {
+function redacted(batch: EventBatch, redaction: Redaction): EventBatch {
   const buffer = new TextBuffer();
   const column = (textOf: (row: number) => string | undefined) => {
     const spans = spansFor(batch.length);
@@ -59,7 +63,7 @@ function redacted(batch: EventBatch, redact: readonly string[]): EventBatch {
     return spans;
   };
   const copy = (spans: Spans) => column((row) => textAt(batch.bytes, spans, row));
-  const texts = column((row) => rawPayload(rawInputAt(batch, row), redact).text ?? '');
+  const texts = column((row) => rawPayload(rawInputAt(batch, row), redaction).text ?? '');
   const [fields, ids] = [batch.fields.map(copy), copy(batch.ids)];
   return { ...batch, bytes: buffer.bytes, texts, fields, ids, attributes: new Map() };
 }
@@ -68,12 +72,13 @@ function redacted(batch: EventBatch, redact: readonly string[]): EventBatch {
 export function rejectedRows(
   batch: EventBatch,
   rejections: [row: number, Rejection][],
-  { runId, redact, consumer }: { runId: string; redact: readonly string[]; consumer?: string },
+  { runId, redaction, consumer }: { runId: string; redaction: Redaction; consumer?: string },
 ): RejectedRow[] {
   return rejections
+    .filter(([, { reason }]) => reason !== 'filtered')
     .toSorted(([a], [b]) => a - b)
     .map(([row, { reason, message }]) => {
-      const payload = rawPayload(rawInputAt(batch, row), redact);
+      const payload = rawPayload(rawInputAt(batch, row), redaction);
       const [source, position] = [sourceAt(batch, row), batch.positions[row]!];
       return {
         consumer: consumer ?? null,

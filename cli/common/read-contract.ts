@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
-import { parseContract } from '../../contract/parse.js';
+import { parseContract, type TransformLoader } from '../../contract/parse.js';
 import { decodeWhole } from '../../formats/decode.js';
+import { offerTransform } from '../../formats/unpacking/transform.js';
 import { cannotRead, sizeOf } from '../../sources/files/batches.js';
 import { warn } from './terminal.js';
 
@@ -25,5 +27,18 @@ export function readDocument(path: string): string {
 }
 
 export function readContract(path: string): Contract {
-  return parseContract(readDocument(path), path);
+  return parseContract(readDocument(path), path, transformLoader(path));
+}
+
+/** A transform's path starts from the folder of the file that names it. */
+export function transformLoader(documentPath: string): TransformLoader {
+  return (name) => {
+    const path = resolve(dirname(documentPath), name);
+    if ((sizeOf(path) ?? Infinity) > MAX_DOCUMENT_BYTES) {
+      throw new UsageError(
+        `${path} must be a file of at most 4 MiB, since it travels with the job.`,
+      );
+    }
+    return offerTransform(readDocument(path));
+  };
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Consumer, Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
+import { readingOf } from '../../contract/meaning.js';
 import { plural } from '../../model/text.js';
 import { sizeOf } from '../../sources/files/batches.js';
 import { readOnce } from '../../sources/files/read-once.js';
@@ -77,7 +78,7 @@ async function tuneLedger(contract: Contract | undefined, store: Store, args: Tu
       `${store.label} was written with ledger: false. Give the events with --input.`,
     );
   }
-  const selection = ({ key, where }: Consumer, { events }: Contract) => [key, where, events];
+  const selection = (one: Consumer, whole: Contract) => readingOf(whole, one).selection;
   const stored = runs.at(-1)!.contract;
   if (!isDeepStrictEqual(selection(consumer, contract ?? stored), selection(recorded, stored))) {
     throw new UsageError(

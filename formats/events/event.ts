@@ -1,7 +1,9 @@
+import { isBlank } from '../../model/text.js';
 import type { Coded } from '../dictionary.js';
-import { MAX_KEY_BYTES, type FieldValue, type Layout, type Rejection } from '../input.js';
+import { MAX_KEY_BYTES, type Layout, type Rejection } from '../input.js';
 import type { RecordColumns } from '../packed-records.js';
 import { byteLengthAt, textAt, type Spans } from '../spans.js';
+import type { Uncomputed } from './scan.js';
 
 /** What may be stored of an input. */
 export interface Payload {
@@ -19,8 +21,9 @@ export interface EventBatch extends Omit<RecordColumns, 'stampsMs'> {
   /** See `InputBatch`. */
   onlyFor: string | undefined;
   sources: Coded | undefined;
-  /** For each of `fieldsOf(contract)`. */
+  /** For each slot of the `Projection`. */
   fields: Spans[];
+  uncomputed: Uncomputed;
   ids: Spans;
   /** NaN unless the time was accepted. */
   timesMs: Float64Array;
@@ -54,11 +57,6 @@ export function orNull(value: number): number | null {
 }
 
 const LONGEST_BLANK = 'NULL'.length;
-
-/** Empty as SQL, R and spreadsheets write it. */
-export function isBlank(value: FieldValue | null): value is undefined | null | '' {
-  return !value || value === 'NA' || value === 'null' || value === 'NULL';
-}
 
 export function isBlankAt(bytes: Buffer, spans: Spans, row: number): boolean {
   const length = byteLengthAt(spans, row);

@@ -1,8 +1,11 @@
-import type { Consumer } from '../../contract/contract.js';
+import { measuresOf, type Consumer } from '../../contract/contract.js';
+import { inputsOf } from '../../model/measures/measures.js';
 import { coded, NO_CODE, type Coded } from '../dictionary.js';
 import type { Rejection } from '../input.js';
+import type { Spans } from '../spans.js';
 import type { EventBatch } from './event.js';
 import type { Projection } from './projection.js';
+import { firstFault } from './scan.js';
 
 /** Takes the key from each row that a consumer passes over, or must reject. */
 export type RowFilter = (
@@ -11,15 +14,41 @@ export type RowFilter = (
   rejections: Map<number, Rejection>,
 ) => void;
 
-export function rowFilter(consumer: Consumer, { slotOf }: Projection): RowFilter {
+export function rowFilter(consumer: Consumer, projection: Projection): RowFilter {
+  const { slotOf } = projection;
   const filters = consumer.where.map(({ field, values }) => ({
     at: slotOf(field),
     values: new Set(values.flatMap(spellings)),
   }));
-  return (events, keys) => {
+  const conditionAt = projection.conditionSlotOf(consumer.condition);
+  const filterSlots = [conditionAt, ...filters.map(({ at }) => at)];
+  const measured = inputsOf(measuresOf(consumer)).map(({ field }) => field);
+  const valueSlots = [...consumer.key, ...measured].map(slotOf);
+  return (events, keys, rejections) => {
+    for (const [row, { reason }] of rejections) if (reason === 'filtered') rejections.delete(row);
+    rejectUncomputed(filterSlots, events, keys, rejections);
     for (const { at, values } of filters)
       keepOnly(values, coded(events, [events.fields[at]!]), keys);
+    if (conditionAt >= 0) keepWhereSet(events.fields[conditionAt]!, keys);
+    // An event that is passed over needs no key and no values.
+    rejectUncomputed(valueSlots, events, keys, rejections);
   };
+}
+
+function rejectUncomputed(
+  slots: number[],
+  ...[events, { codes }, rejections]: Parameters<RowFilter>
+) {
+  for (const [row, faults] of events.uncomputed) {
+    const fault = firstFault(faults, slots);
+    if (!fault || codes[row] === NO_CODE) continue;
+    rejections.set(row, fault);
+    codes[row] = NO_CODE;
+  }
+}
+
+function keepWhereSet(spans: Spans, { codes }: Coded): void {
+  for (let row = 0; row < codes.length; row++) if (spans[2 * row] === 0) codes[row] = NO_CODE;
 }
 
 function keepOnly(values: ReadonlySet<string>, { codes, names }: Coded, keys: Coded): void {

@@ -3,11 +3,12 @@ import type { Contract } from '../../contract/contract.js';
 import { setDecimal, type DecimalColumn } from '../../model/decimal-column.js';
 import { DECIMAL_ONE } from '../../model/decimal.js';
 import type { MeasureInput } from '../../model/measures/measures.js';
+import { isBlank } from '../../model/text.js';
 import { coded, NO_CODE } from '../dictionary.js';
 import type { Rejection } from '../input.js';
 import { textAt } from '../spans.js';
-import { isBlank, isBlankAt, type EventBatch } from './event.js';
-import { ambiguity, measureValue, shortDecimalAt } from './numbers.js';
+import { isBlankAt, type EventBatch } from './event.js';
+import { numberIn, numberStyleOf, shortDecimalAt } from './numbers.js';
 
 /** The rows of a batch that a consumer still wants: those with a code. A rejected row loses its own. */
 export interface Wanted {
@@ -36,18 +37,14 @@ function numbers(
 ) {
   const { length, bytes, layout } = events;
   const spans = events.fields[at]!;
-  // A JSON number always has a point.
-  const csv = layout.format === 'csv' ? layout : undefined;
-  const mark = csv && (contract.events.decimal ?? csv.decimal);
-  const isInDoubt = mark === undefined && csv?.delimiter === ';';
-  const hasPoint = mark !== 'comma' && !isInDoubt;
+  const style = numberStyleOf(layout, contract.events);
+  const hasPoint = style.isPlain;
   const column = emptyColumn(length);
   for (let row = 0; row < length; row++) {
     if (codes[row] === NO_CODE) continue;
     if (hasPoint) column.small[row] = shortDecimalAt(bytes, spans[2 * row]!, spans[2 * row + 1]!);
     if (!Number.isNaN(column.small[row])) continue;
-    const text = textAt(bytes, spans, row);
-    const value = (isInDoubt && ambiguity(field, text)) || measureValue(field, text, mark);
+    const value = numberIn(style, field, textAt(bytes, spans, row));
     if (typeof value !== 'object' || value === null) setDecimal(column, row, value);
     else {
       rejections.set(row, value);

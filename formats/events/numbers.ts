@@ -1,7 +1,7 @@
+import type { EventFields } from '../../contract/contract.js';
 import { DECIMAL_ONE, fitsNumeric, parseDecimal, type Decimal } from '../../model/decimal.js';
-import { quoted } from '../../model/text.js';
-import type { FieldValue, Rejection } from '../input.js';
-import { isBlank } from './event.js';
+import { isBlank, quoted } from '../../model/text.js';
+import type { FieldValue, Layout, Rejection } from '../input.js';
 
 const GROUPED = {
   point: /^[+-]?[1-9]\d{0,2}(?:[,'’ \u00a0\u202f]\d{3})+(?:\.\d+)?$/,
@@ -12,10 +12,37 @@ const GROUPED = {
 export const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 
 /** For a file whose first rows did not show its decimal mark. */
-export function ambiguity(field: string, text: FieldValue | null): Rejection | undefined {
+function ambiguity(field: string, text: FieldValue | null): Rejection | undefined {
   if (!text || !AMBIGUOUS.test(text)) return undefined;
   const message = `${field} ${quoted(text)} could be a decimal or a number of thousands. Set events.decimal to point or comma.`;
   return { reason: 'invalid_measure', message };
+}
+
+/** How a batch writes its numbers. */
+export interface NumberStyle {
+  mark: 'point' | 'comma' | undefined;
+  isInDoubt: boolean;
+  /** Whether digits with a point can be taken as they stand. */
+  isPlain: boolean;
+}
+
+export function numberStyleOf(layout: Layout, { decimal }: EventFields): NumberStyle {
+  // A JSON number always has a point.
+  const csv = layout.format === 'csv' ? layout : undefined;
+  const mark = csv && (decimal ?? csv.decimal);
+  const isInDoubt = mark === undefined && csv?.delimiter === ';';
+  return { mark, isInDoubt, isPlain: mark !== 'comma' && !isInDoubt };
+}
+
+/** A field's number; null if it is empty. */
+export function numberIn({ mark, isInDoubt }: NumberStyle, field: string, text: FieldValue) {
+  return (isInDoubt && ambiguity(field, text)) || measureValue(field, text, mark);
+}
+
+/** Rewrites a number that has a point, so that `numberIn` reads it rightly. */
+export function spelledAs({ mark, isInDoubt }: NumberStyle, number: string): string {
+  if (mark === 'comma') return number.replace('.', ',');
+  return isInDoubt && AMBIGUOUS.test(number) ? `${number}0` : number;
 }
 
 const MINUS = 0x2d;
@@ -41,7 +68,7 @@ export function shortDecimalAt(bytes: Buffer, start: number, end: number): numbe
   return first === start ? size : 0 - size;
 }
 
-/** A measured field's number; null if it is empty. `mark` is the decimal mark, where it is known. */
+/** `mark` is the decimal mark, where it is known. */
 export function measureValue(
   field: string,
   text: FieldValue | null,

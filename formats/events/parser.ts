@@ -40,6 +40,7 @@ export class EventParser {
       positions: scan.positions,
       attributes: scan.attributes,
       fields: scan.fields,
+      uncomputed: scan.uncomputed,
       ids: scan.ids,
       timesMs: scan.timesMs,
       arrivalsMs: scan.arrivalsMs,

@@ -2,10 +2,18 @@ import type { Rejection } from '../input.js';
 import { PackedRecords, type RecordColumns } from '../packed-records.js';
 import type { Spans } from '../spans.js';
 
+/** By row and then by slot: why an expression has no value there. */
+export type Uncomputed = Map<number, Record<number, Rejection>>;
+
+export function firstFault(faults: Record<number, Rejection>, slots: readonly number[]) {
+  return slots.map((slot) => faults[slot]).find(Boolean);
+}
+
 /** All that can be read from a batch without knowing the events before it. */
 export interface Scan extends RecordColumns {
-  /** For each of `fieldsOf(contract)`. A null is a field that is missing. */
+  /** For each slot of the `Projection`. A null is a field that is missing. */
   fields: Spans[];
+  uncomputed: Uncomputed;
   ids: Spans;
   /** NaN where the field is missing, or is no time. */
   timesMs: Float64Array;

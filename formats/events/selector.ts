@@ -30,9 +30,12 @@ export class Selector {
     consumer: Consumer,
   ) {
     const projection = new Projection(contract);
-    const { slotOf } = projection;
+    const { slotOf, amountSlotOf } = projection;
     this.keyAt = consumer.key.map(slotOf);
-    this.inputs = inputsOf(measuresOf(consumer)).map((one) => ({ ...one, at: slotOf(one.field) }));
+    this.inputs = inputsOf(measuresOf(consumer)).map((one) => ({
+      ...one,
+      at: one.input === 'number' ? amountSlotOf(one.field) : slotOf(one.field),
+    }));
     this.filter = rowFilter(consumer, projection);
   }
 

@@ -1,6 +1,5 @@
-import { fieldsOf, measuresOf, type Contract } from '../../contract/contract.js';
+import { fieldsOf, numericFieldsOf, type Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
-import { measuredFields } from '../../model/measures/measures.js';
 import { columnIndex, splitRow } from '../csv/cells.js';
 import { CsvSplitter } from '../csv/rows.js';
 import { JSON_LAYOUT, type CsvLayout, type InputRecord, type Layout } from '../input.js';
@@ -79,7 +78,7 @@ function findHeader(lines: string[], contract?: Contract) {
 /** Any number with a mark that is not ambiguous shows which it is. */
 function decimalMark(layout: CsvLayout, rows: string[], name: string, contract: Contract) {
   if (contract.events.decimal) return contract.events.decimal;
-  const fields = contract.consumers.map(measuresOf).flatMap(measuredFields);
+  const fields = numericFieldsOf(contract);
   const columns = fields.map((field) => columnIndex(layout.columns, field));
   const numbers = rows
     .map((row) => splitRow(row, layout.delimiter) ?? [])

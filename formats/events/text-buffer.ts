@@ -1,8 +1,13 @@
+import { DECIMAL_ONE, formatDecimal, type Decimal } from '../../model/decimal.js';
 import { canonicalNumber } from '../json/fields.js';
 import { copyUnescaped } from '../json/unescape.js';
 import { setSpan, type Spans } from '../spans.js';
 
 const QUOTE = 0x22;
+const MINUS = 0x2d;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const LONGEST_SMALL_DECIMAL = '-9007199.254740991'.length;
 
 /** A batch's bytes, with room after them for the texts that are not there as they must be read. */
 export class TextBuffer {
@@ -33,6 +38,25 @@ export class TextBuffer {
     this.put(isString ? (JSON.parse(token) as string) : canonicalNumber(token), spans, row);
   }
 
+  /** The same for `formatDecimal(value)`, without making the string of a small one. */
+  putDecimal(value: Decimal, spans: Spans, row: number): void {
+    if (typeof value !== 'number') return this.put(formatDecimal(value), spans, row);
+    const room = this.reserve(LONGEST_SMALL_DECIMAL);
+    let end = this.length;
+    if (value < 0) room[end++] = MINUS;
+    const whole = Math.floor(Math.abs(value) / DECIMAL_ONE) | 0;
+    const fraction = (Math.abs(value) - whole * DECIMAL_ONE) | 0;
+    let digits = 1;
+    for (let limit = 10; whole >= limit; limit *= 10) digits++;
+    end = writeDigits(whole, digits, room, end);
+    if (fraction > 0) {
+      room[end] = POINT;
+      end = writeDigits(fraction, 9, room, end + 1);
+      while (room[end - 1] === ZERO) end--;
+    }
+    this.keep(end, spans, row);
+  }
+
   private reserve(count: number): Buffer {
     const { room } = this;
     const needed = this.length + count + 1;
@@ -46,4 +70,11 @@ export class TextBuffer {
     this.room[end] = 0;
     this.length = end + 1;
   }
+}
+
+function writeDigits(value: number, count: number, room: Buffer, start: number): number {
+  for (let at = start + count - 1; at >= start; at--, value = (value / 10) | 0) {
+    room[at] = ZERO + (value % 10);
+  }
+  return start + count;
 }

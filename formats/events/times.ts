@@ -1,5 +1,5 @@
 import type { EventFields } from '../../contract/contract.js';
-import { quoted } from '../../model/text.js';
+import { isBlank, quoted } from '../../model/text.js';
 import { DAY_MS, formatDuration } from '../../model/time/duration.js';
 import { printedTime } from '../../model/time/printed-time.js';
 import {
@@ -13,7 +13,7 @@ import {
 } from '../../model/time/time-text.js';
 import type { TimeParser } from '../../model/time/time-text.js';
 import type { FieldValue, Rejection } from '../input.js';
-import { isBlank, orNull } from './event.js';
+import { orNull } from './event.js';
 
 type Times = Record<'timeMs' | 'arrivalMs', number | null>;
 

@@ -13,8 +13,14 @@ export function canonicalNumber(token: string): string {
   return short === '-0' ? '0' : short;
 }
 
-/** A record whose numbers are their exact text: `JSON.parse` would round a 19-digit id. */
-export function parseExactly(text: string): { record: Record<string, unknown> } | Rejection {
+/**
+ * A record whose numbers are their exact text: `JSON.parse` would round a 19-digit id. `spell` may
+ * give other JSON to stand for a number.
+ */
+export function parseExactly(
+  text: string,
+  spell = (number: string) => `"${number}"`,
+): { record: Record<string, unknown> } | Rejection {
   let depth = 0;
   let deepest = 0;
   try {
@@ -28,7 +34,7 @@ export function parseExactly(text: string): { record: Record<string, unknown> } 
   const quoted = text.replace(TOKENS, (token) => {
     if (token === '{' || token === '[') deepest = Math.max(deepest, ++depth);
     else if (token === '}' || token === ']') depth--;
-    else if (token[0] !== '"') return `"${canonicalNumber(token)}"`;
+    else if (token[0] !== '"') return spell(canonicalNumber(token));
     return token;
   });
   if (deepest > MAX_NESTING) {
@@ -50,7 +56,7 @@ export function pathTo(value: unknown, name: string): string[] | undefined {
   return undefined;
 }
 
-function valueAt(record: unknown, path: readonly string[]): unknown {
+export function valueAt(record: unknown, path: readonly string[]): unknown {
   return path.reduce((inner, key) => (inner as Record<string, unknown>)[key], record);
 }
 

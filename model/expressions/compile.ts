@@ -1,4 +1,4 @@
-import { plural } from '../text.js';
+import { plural, shortened } from '../text.js';
 import { FUNCTIONS } from './functions.js';
 import { OPERATORS } from './operators.js';
 import { ExpressionError, type Expression, type Literal } from './syntax.js';
@@ -18,9 +18,12 @@ const BUILTINS = new Map(Object.entries({ ...OPERATORS, ...FUNCTIONS }));
 const LONGEST_LABEL = 60;
 
 /** Makes closures that evaluate it for the scope's event in hand. It throws `ExpressionError`. */
-export function compile(expression: Expression, scope: Scope, variables: Variables = new Map()): Term {
-  const text = expression.text.replace(/\s+/g, ' ');
-  const label = text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL).toWellFormed()}…` : text;
+export function compile(
+  expression: Expression,
+  scope: Scope,
+  variables: Variables = new Map(),
+): Term {
+  const label = shortened(expression.text.replace(/\s+/g, ' '), LONGEST_LABEL);
   return { ...operationOf(expression, scope, variables), start: expression.start, label };
 }
 

@@ -11,7 +11,13 @@ export const FUNCTIONS: Record<string, Builtin> = {
     takes: [1, Infinity],
     compile: (args) => ({ type: sharedType(args), value: () => firstFilled(args) }),
   },
-  has: builtin('truth', [1, 1], ([term]) => () => !isEmpty(term.value())),
+  has: builtin(
+    'truth',
+    [1, 1],
+    ([term]) =>
+      () =>
+        !isEmpty(term.value()),
+  ),
 
   concat: builtin('text', [1, Infinity], (args, reader) => {
     const parts = args.map((term) => asText(term, reader));
@@ -32,7 +38,11 @@ export const FUNCTIONS: Record<string, Builtin> = {
     ),
   ),
   substring: builtin('text', [2, 3], ([text, from, to], reader) => {
-    const range = ofBoth(asWhole(from, 0, reader), asWhole(to, Infinity, reader), (...ends) => ends);
+    const range = ofBoth(
+      asWhole(from, 0, reader),
+      asWhole(to, Infinity, reader),
+      (...ends) => ends,
+    );
     return ofBoth(asText(text, reader), range, (whole, ends) => [...whole].slice(...ends).join(''));
   }),
 
@@ -46,7 +56,13 @@ export const FUNCTIONS: Record<string, Builtin> = {
     ),
   ),
 
-  size: builtin('number', [1, 1], ([term], reader) => () => sizeOf(term.value(), reader)),
+  size: builtin(
+    'number',
+    [1, 1],
+    ([term], reader) =>
+      () =>
+        sizeOf(term.value(), reader),
+  ),
   sum: fold(addDecimals),
   min: fold((a, b) => (b < a ? b : a)),
   max: fold((a, b) => (b > a ? b : a)),

@@ -40,7 +40,10 @@ const HINTS: [RegExp, string][] = [
   [/^(?:or\b|\|)/i, 'Write || for "or".'],
   [/^is\b/i, 'Test for an empty value with == null.'],
   [/^[‘’“”]/, 'Use straight quotes.'],
-  [/^[\p{L}`$@]/u, "Name a field with a space, a symbol or a reserved word as field('Unit Price')."],
+  [
+    /^[\p{L}`$@]/u,
+    "Name a field with a space, a symbol or a reserved word as field('Unit Price').",
+  ],
 ];
 
 let parser: Cel.Environment | undefined;
@@ -121,7 +124,10 @@ class Translator {
         }
         const [list, variable, body] = args;
         if (args.length !== 3 || variable!.op !== 'id') {
-          throw new ExpressionError(`write it as list.${name}(x, …), where x is each item.`, node.start);
+          throw new ExpressionError(
+            `write it as list.${name}(x, …), where x is each item.`,
+            node.start,
+          );
         }
         const parts = [inner(list!), inner(body!, [...variables, variable.args])] as const;
         return { ...place, kind: 'loop', name: loop, variable: variable.args, args: [...parts] };

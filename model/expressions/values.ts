@@ -115,7 +115,8 @@ export class Reader {
 
   list(value: Value, label: string): Value[] | null {
     const list = isEmpty(value) ? null : this.structureIfAny(value);
-    if (list !== null && !Array.isArray(list)) throw this.unreadable(value, label, 'is not a list.');
+    if (list !== null && !Array.isArray(list))
+      throw this.unreadable(value, label, 'is not a list.');
     this.spend(list?.length ?? 0);
     return list;
   }

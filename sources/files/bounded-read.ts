@@ -1,6 +1,7 @@
 import { UsageError } from '../../contract/errors.js';
 import type { InputBatch } from '../../formats/input.js';
 import { PackedRecords } from '../../formats/packed-records.js';
+import { offerTransform, transformCodeOf } from '../../formats/unpacking/transform.js';
 import { defineColumnsCoder } from '../../runners/coders.js';
 import { defineFlatMap } from '../../runners/dofn.js';
 import { transform } from '../../runners/graph.js';
@@ -20,9 +21,10 @@ const inputCoder = defineColumnsCoder(
   ({ columns, ...batch }) => ({ ...batch, records: new PackedRecords(columns) }),
 );
 
-const readAll = defineFlatMap<Files, Uint8Array, InputBatch>(
+const readAll = defineFlatMap<Files & { transformCode?: string }, Uint8Array, InputBatch>(
   'Files',
-  (files, context) => {
+  ({ transformCode, ...files }, context) => {
+    if (transformCode !== undefined) offerTransform(transformCode);
     let isAsked = false;
     return {
       process: () => void (isAsked = true),
@@ -50,8 +52,9 @@ export async function boundedRead(files: Files): Promise<Omit<PortableRead, 'lab
       `A portable runner cannot honour --input ${pipe}. Its workers cannot read a pipe. Save the events to a file.`,
     );
   }
+  const config = { ...files, transformCode: transformCodeOf(files.contract) };
   const read = transform('Read', (root: Root) =>
-    root.apply(impulse()).apply(readAll(files)).apply(reshuffle(inputCoder, 'Spread')),
+    root.apply(impulse()).apply(readAll(config)).apply(reshuffle(inputCoder, 'Spread')),
   );
   return { read, lastProgressMs: await lastProgressOf(files.contract, readOnce(files)) };
 }

@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
-import { fieldsOf } from '../../contract/contract.js';
 import { RunError, UsageError } from '../../contract/errors.js';
+import { Projection } from '../../formats/events/projection.js';
+import { transformCodeOf } from '../../formats/unpacking/transform.js';
 import { HELPER_LIMITS } from '../../runners/heap.js';
 import { bytesOf } from './batches.js';
 import { unpackBatch, type ReaderData, type ReaderMessage } from './reader-messages.js';
@@ -31,12 +32,12 @@ export function scanFile(file: FileToScan, size: number, warn?: Warn) {
 /** `scannedBatches`, run by a thread a little ahead. A batch is good until the next is asked for. */
 export async function* readAhead(file: FileToScan, warn?: Warn): AsyncGenerator<ScannedBatch> {
   const { port1: port, port2 } = new MessageChannel();
-  const slots = Array.from({ length: BATCHES_AHEAD }, () =>
-    newSlot(fieldsOf(file.contract).length),
-  );
+  const fields = new Projection(file.contract).slots;
+  const slots = Array.from({ length: BATCHES_AHEAD }, () => newSlot(fields));
+  const transformCode = transformCodeOf(file.contract);
   const room = new Int32Array(new SharedArrayBuffer(4)).fill(BATCHES_AHEAD);
   const thread = new Worker(new URL('./reader-thread.js', import.meta.url), {
-    workerData: { file, port: port2, slots, room } satisfies ReaderData,
+    workerData: { file, transformCode, port: port2, slots, room } satisfies ReaderData,
     transferList: [port2],
     // The flags that started this process may not suit a thread, as with `--input-type`.
     execArgv: [],

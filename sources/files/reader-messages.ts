@@ -6,6 +6,7 @@ import type { Slot, SlotContents } from './shared-batches.js';
 /** What the reader thread starts with. */
 export interface ReaderData {
   file: FileToScan;
+  transformCode: string | undefined;
   port: MessagePort;
   /** It fills them in turn, a batch each, though one that fits none leaves its slot unused. */
   slots: Slot[];

@@ -3,12 +3,13 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { workerData } from 'node:worker_threads';
 import { LatemarkError } from '../../contract/errors.js';
 import { CHUNK_BYTES, type Bytes } from '../../formats/bytes.js';
+import { offerTransform } from '../../formats/unpacking/transform.js';
 import { cannotRead } from './batches.js';
 import { packBatch, type ReaderData, type ReaderMessage } from './reader-messages.js';
 import { scannedBatches, type ScannedBatch } from './scanned.js';
 import { append, fits, type SlotContents } from './shared-batches.js';
 
-const { file, port, slots, room } = workerData as ReaderData;
+const { file, transformCode, port, slots, room } = workerData as ReaderData;
 const send = (message: ReaderMessage) => port.postMessage(message);
 let sent = 0;
 let held: SlotContents | undefined;
@@ -54,6 +55,7 @@ function add(batch: ScannedBatch): void {
 }
 
 try {
+  if (transformCode !== undefined) offerTransform(transformCode);
   const warn = (message: string) => send({ kind: 'warning', message });
   for await (const batch of scannedBatches(chunksOf(file.path), file, warn)) add(batch);
   flush();

@@ -1,6 +1,5 @@
 // Large batches are cheap for the graph, and small ones are cheap to scan. So the reader thread
 // gathers its scans in memory that the two threads share, and that neither has to allocate or collect.
-import type { Rejection } from '../../formats/input.js';
 import { ScannedRecords, type Scan } from '../../formats/events/scan.js';
 import type { Spans } from '../../formats/spans.js';
 import type { ScannedBatch } from './scanned.js';
@@ -23,10 +22,10 @@ export interface Slot {
 export interface SlotContents extends Omit<ScannedBatch, 'records'> {
   rows: number;
   size: number;
-  faults: Record<(typeof FAULTS)[number], Map<number, Rejection>>;
+  faults: Pick<Scan, (typeof FAULTS)[number]>;
 }
 
-const FAULTS = ['rejections', 'unreadable', 'unidentified'] as const;
+const FAULTS = ['rejections', 'unreadable', 'unidentified', 'uncomputed'] as const;
 
 export function newSlot(fields: number): Slot {
   const spans = () => new Int32Array(new SharedArrayBuffer(8 * ROWS));
@@ -56,6 +55,7 @@ export function append(slot: Slot, batch: ScannedBatch, held?: SlotContents): Sl
     rejections: new Map(),
     unreadable: new Map(),
     unidentified: new Map(),
+    uncomputed: new Map(),
   };
   const { rows = 0, size = 0 } = held ?? {};
   slot.bytes.set(scan.bytes, size);
@@ -65,8 +65,10 @@ export function append(slot: Slot, batch: ScannedBatch, held?: SlotContents): Sl
   copySpans(scan.texts, slot.texts, rows, size);
   copySpans(scan.ids, slot.ids, rows, size);
   scan.fields.forEach((spans, field) => copySpans(spans, slot.fields[field]!, rows, size));
-  for (const name of FAULTS)
-    for (const [row, fault] of scan[name]) faults[name].set(rows + row, fault);
+  for (const name of FAULTS) {
+    const all: Map<number, unknown> = faults[name];
+    for (const [row, fault] of scan[name]) all.set(rows + row, fault);
+  }
   // V8 copies to shared memory a byte at a time unless the place is a multiple of 8.
   const grown = { rows: rows + scan.length, size: size + 8 * Math.ceil(scan.bytes.length / 8) };
   return { source, layout, start: held?.start ?? start, end, bytesRead, faults, ...grown };

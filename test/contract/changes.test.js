@@ -1,12 +1,19 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { test } from 'node:test';
-import { contractJsonSchema, OCCASIONS, refusedChanges } from '../../dist/contract/index.js';
+import {
+  changesText,
+  contractJsonSchema,
+  OCCASIONS,
+  refusedChanges,
+} from '../../dist/contract/index.js';
+import { parseContract } from '../../dist/index.js';
 import { ROOT } from '../support/cli.js';
-import { contractOf } from '../support/run.js';
 
 const MEASURES = { n: 'count', total: 'sum(v)' };
+const REVISED = { events: { revision: 'r' } };
+const deletedIf = (deleted) => ({ events: { revision: 'r', deleted } });
 
 /** For each setting in the manual's table, and its qualifier: an edit, and any that comes before it. */
 const EDITS = {
@@ -52,6 +59,17 @@ const EDITS = {
   'events.sequence': [{ events: { sequence: 's' } }],
   'events.parent': [{ events: { parent: 'after' } }],
   'events.partition': [{ events: { partition: 'q' } }],
+  'events.revision: another field or expression': [{ events: { revision: 'r2' } }, REVISED],
+  'events.revision: added or removed': [REVISED],
+  'events.deleted: another field or expression': [deletedIf('b'), deletedIf('a')],
+  'events.deleted: added or removed': [deletedIf('a'), REVISED],
+  'fields: one that no setting uses': [{ fields: { spare: 'a + 1' } }],
+  'fields: one that feeds a key, a filter, a measure, the time or the id': [
+    { fields: { v: 'w', w: 'a * 2' } },
+    { fields: { v: 'w', w: 'a * 3' } },
+  ],
+  transform: [{ transform: 'new.js' }, { transform: 'old.js' }],
+  'events.body': [{ events: { body: { field: 'data', encoding: 'json' } } }],
   'events.time': [{ events: { time: 'u' } }],
   'events.timeZone': [{ events: { timeZone: 'Asia/Tokyo' } }],
   'events.timeFormat: reads the old times differently': [{ events: { timeFormat: 'MM/dd/yyyy' } }],
@@ -65,7 +83,7 @@ function contractWith({
   others = { silent: { absence: '1m' } },
   ...rest
 } = {}) {
-  return contractOf({
+  const written = {
     events: { time: 't', timeFormat: 'dd/MM/yyyy', id: 'id', partition: 'p', ...events },
     watermark: { idleAfter: '1m', ...watermark },
     consumers: {
@@ -73,7 +91,8 @@ function contractWith({
       ...others,
     },
     ...rest,
-  });
+  };
+  return parseContract(JSON.stringify(written), 'contract', (path) => `hash of ${basename(path)}`);
 }
 
 const rows = readFileSync(join(ROOT, 'docs/changes.md'), 'utf8')
@@ -106,4 +125,18 @@ test("the manual's table has every key of a contract", () => {
     ...Object.keys({ ...others, consumers }).filter((key) => key !== '$schema'),
   ];
   assert.deepEqual(new Set(rows.map(({ setting }) => setting)), new Set(keys));
+});
+
+test('a change of meaning is refused by the setting that it reaches, and names its cause', () => {
+  const refused = (before, after) =>
+    changesText(refusedChanges('resume', contractWith(before), contractWith(after), Date.now()));
+  const net = (text, where = 'v > 0') => ({ fields: { v: text }, sales: { where } });
+  assert.equal(refused(net('a*2', 'v>0'), net('(a * 2.0) // doubled', '(v > 0)')), '');
+  assert.equal(refused(net('a'), net('a', 'v >= 0')), 'consumers.sales.where');
+  assert.equal(
+    refused(net('a'), net('b')),
+    'consumers.sales.where (through fields.v), consumers.sales.measures.total (through fields.v)',
+  );
+  assert.equal(refused({ transform: 'a/one.js' }, { transform: 'b/one.js' }), '');
+  assert.match(refused({}, { transform: 'one.js' }), /^events\.id \(through transform\)/);
 });

@@ -1,4 +1,4 @@
-import { isBlank } from '../../formats/events/event.js';
+import { isBlank } from '../../model/text.js';
 import { fieldReader } from '../../formats/events/field-reader.js';
 import type { InputBatch } from '../../formats/input.js';
 import { isObject, parseExactly } from '../../formats/json/fields.js';

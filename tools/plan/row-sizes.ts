@@ -41,7 +41,7 @@ export class RowSizer {
     this.letters.push({
       ...this.entryOf(parsed, selected),
       input_id: inputId(this.origin.run_id, parsed.source, parsed.position),
-      payload: jsonPayload(raw(), this.contract.events.redact),
+      payload: jsonPayload(raw(), this.contract.events),
     });
   }
 

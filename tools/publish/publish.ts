@@ -56,7 +56,7 @@ export async function publish(
       const pauseMs = waitMs?.(fields.at(-1));
       if (pauseMs && pauseMs > 0) await Promise.all([publisher.flush(), sleep(pauseMs)]);
       const copied = attributes.flatMap((name, at) => (fields[at] ? [[name, fields[at]]] : []));
-      const body = jsonPayload({ text, layout }, []);
+      const body = jsonPayload({ text, layout }, { redact: [] });
       await publisher.add({
         data: Buffer.from(body),
         attributes: Object.fromEntries(copied) as Record<string, string>,

@@ -1,6 +1,7 @@
 import { refusedChanges } from '../../contract/changes.js';
 import { hasResults, type Contract, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
+import { readingOf } from '../../contract/meaning.js';
 import { isKeyed } from '../../formats/events/single-events.js';
 import type { InputBatch } from '../../formats/input.js';
 import { inputOf } from '../../model/measures/measures.js';
@@ -72,8 +73,7 @@ export function formerReaders(
 }
 
 function wayOf(contract: Contract, stored: WindowConsumer): string {
-  const { key, where, measures } = consumerIn(contract, stored);
-  return JSON.stringify([contract.events, key, where, measures]);
+  return JSON.stringify(readingOf(contract, consumerIn(contract, stored)));
 }
 
 function consumerIn(contract: Contract, { name }: WindowConsumer): WindowConsumer {

@@ -19,7 +19,7 @@ export const select = defineDoFn<ConsumerConfig, EventBatch, Outputs>(
     const { contract, consumer, runId } = config;
     const selector = new Selector(contract, consumer);
     const { counters, finishBundle } = countersOf(config, context, ['received']);
-    const origin = { runId, redact: contract.events.redact, consumer: consumer.name };
+    const origin = { runId, redaction: contract.events, consumer: consumer.name };
     return {
       finishBundle,
       process(batch) {

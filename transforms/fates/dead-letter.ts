@@ -19,7 +19,7 @@ export const toDeadLetter = defineFlatMap<ConsumerConfig, Verdict<ConsumerEvent>
         const { source, position, raw } = verdict.event;
         const letter = entryOf(verdict) as LedgerEntry & DeadLetter;
         letter.input_id = inputId(config.runId, source, position);
-        letter.payload = jsonPayload(raw!, config.contract.events.redact);
+        letter.payload = jsonPayload(raw!, config.contract.events);
         emit.main(letter);
       },
     };
