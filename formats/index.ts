@@ -1,7 +1,7 @@
 export { splitRow } from './csv/cells.js';
 export { fieldReader } from './events/field-reader.js';
 export { IsoTimeReader } from './events/iso-time.js';
-export { shortDecimalAt } from './events/numbers.js';
+export { shortDecimalAt } from './numbers.js';
 export { Scanner } from './events/scanner.js';
 export { JSON_LAYOUT } from './input.js';
 export { CsvFinder } from './csv/finder.js';

@@ -23,16 +23,14 @@ export function buildPipeline(options: GraphOptions): proto.Pipeline {
   const { contract, identity, sink, profile } = options;
   const pipeline = new Pipeline();
   const write = writerOf(sink, profile);
-  const { events, rejected } = new Root(pipeline)
-    .apply(options.read)
-    .apply(
-      parse({
-        contract,
-        runId: identity.runId,
-        transformCode: transformCodeOf(contract),
-        redactsNow: profile.kind !== 'local',
-      }),
-    );
+  const { events, rejected } = new Root(pipeline).apply(options.read).apply(
+    parse({
+      contract,
+      runId: identity.runId,
+      transformCode: transformCodeOf(contract),
+      redactsNow: profile.kind !== 'local',
+    }),
+  );
   write('WriteRejected', REJECTED, rejected);
   for (const consumer of contract.consumers) {
     const steps = (input: PCollection<EventBatch>) =>

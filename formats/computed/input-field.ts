@@ -1,5 +1,5 @@
 import type { Operation } from '../../model/expressions/term.js';
-import { shortDecimalAt } from '../events/numbers.js';
+import { shortDecimalAt } from '../numbers.js';
 import type { Spans } from '../spans.js';
 
 const LONGEST_SHORT_DECIMAL = 20;

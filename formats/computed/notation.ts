@@ -1,5 +1,5 @@
 import type { Members, Notation, Value } from '../../model/expressions/values.js';
-import { numberIn, spelledAs, type NumberStyle } from '../events/numbers.js';
+import { numberIn, spelledAs, type NumberStyle } from '../numbers.js';
 import { parseExactly } from '../json/fields.js';
 
 /** How expressions read the values of the file in hand. */

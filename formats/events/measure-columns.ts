@@ -8,7 +8,7 @@ import { coded, NO_CODE } from '../dictionary.js';
 import type { Rejection } from '../input.js';
 import { textAt } from '../spans.js';
 import { isBlankAt, type EventBatch } from './event.js';
-import { numberIn, numberStyleOf, shortDecimalAt } from './numbers.js';
+import { numberIn, numberStyleOf, shortDecimalAt } from '../numbers.js';
 
 /** The rows of a batch that a consumer still wants: those with a code. A rejected row loses its own. */
 export interface Wanted {

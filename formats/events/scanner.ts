@@ -1,15 +1,15 @@
 import type { Contract } from '../../contract/contract.js';
-import { Computer } from '../computed/computer.js';
+import { Computer } from './computer.js';
 import { CsvFinder } from '../csv/finder.js';
 import { isSameLayout, JSON_LAYOUT, MAX_KEY_BYTES, MAX_RECORD_BYTES, TOO_LARGE } from '../input.js';
 import type { FieldFinder, FieldValue, InputBatch, Layout, Rejection } from '../input.js';
 import { JsonFinder } from '../json/finder.js';
 import { PackedRecords, type RecordColumns } from '../packed-records.js';
 import { byteLengthAt, setSpan, spansFor, textAt, viewOf, type Spans } from '../spans.js';
-import { needsUnpacking, Unpacker } from '../unpacking/unpacker.js';
+import { needsUnpacking, Unpacker } from './unpacker.js';
 import { fieldReader } from './field-reader.js';
 import { identify } from './identify.js';
-import { numberStyleOf } from './numbers.js';
+import { numberStyleOf } from '../numbers.js';
 import { keyTooLong, Projection } from './projection.js';
 import { firstFault, type Scan, type Uncomputed } from './scan.js';
 import { TextBuffer } from './text-buffer.js';

@@ -7,7 +7,7 @@ import { JsonLineSplitter } from '../json/lines.js';
 import { JsonValueSplitter } from '../json/values.js';
 import type { Splitter } from '../lines.js';
 import { refuseOtherText } from '../other-text.js';
-import { AMBIGUOUS } from './numbers.js';
+import { AMBIGUOUS } from '../numbers.js';
 import { eventsIn } from './single-events.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];

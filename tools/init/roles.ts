@@ -1,4 +1,4 @@
-import { measureValue } from '../../formats/events/numbers.js';
+import { measureValue } from '../../formats/numbers.js';
 import { shareOf, type Field, type Sample } from './sample.js';
 import { best, type Times } from './times.js';
 

@@ -2,15 +2,15 @@ import type { Contract } from '../../contract/contract.js';
 import { Formulas, type Formula } from '../../model/expressions/formulas.js';
 import { formatDecimal } from '../../model/decimal.js';
 import { isNumber, Reader } from '../../model/expressions/values.js';
-import { spelledAs, type NumberStyle } from '../events/numbers.js';
-import type { ComputedSlot, Projection } from '../events/projection.js';
-import type { Uncomputed } from '../events/scan.js';
-import type { TextBuffer } from '../events/text-buffer.js';
+import { spelledAs, type NumberStyle } from '../numbers.js';
+import type { ComputedSlot, Projection } from './projection.js';
+import type { Uncomputed } from './scan.js';
+import type { TextBuffer } from './text-buffer.js';
 import type { Rejection } from '../input.js';
 import { byteLengthAt, setSpan, spansFor, type Spans } from '../spans.js';
-import { Cell, type CellOptions } from './cell.js';
-import { Cursor, inputField } from './input-field.js';
-import { FileNotation } from './notation.js';
+import { Cell, type CellOptions } from '../computed/cell.js';
+import { Cursor, inputField } from '../computed/input-field.js';
+import { FileNotation } from '../computed/notation.js';
 
 /** A batch whose input fields have been found. */
 export interface Computing {

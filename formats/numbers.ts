@@ -1,7 +1,7 @@
-import type { EventFields } from '../../contract/contract.js';
-import { DECIMAL_ONE, fitsNumeric, parseDecimal, type Decimal } from '../../model/decimal.js';
-import { isBlank, quoted } from '../../model/text.js';
-import type { FieldValue, Layout, Rejection } from '../input.js';
+import type { EventFields } from '../contract/contract.js';
+import { DECIMAL_ONE, fitsNumeric, parseDecimal, type Decimal } from '../model/decimal.js';
+import { isBlank, quoted } from '../model/text.js';
+import type { FieldValue, Layout, Rejection } from './input.js';
 
 const GROUPED = {
   point: /^[+-]?[1-9]\d{0,2}(?:[,'’ \u00a0\u202f]\d{3})+(?:\.\d+)?$/,

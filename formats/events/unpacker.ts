@@ -2,14 +2,14 @@ import { numericFieldsOf, type Contract } from '../../contract/contract.js';
 import { messageOf } from '../../contract/errors.js';
 import { shortened } from '../../model/text.js';
 import { columnIndex } from '../csv/cells.js';
-import { fieldReader } from '../events/field-reader.js';
-import { numberStyleOf, spelledAs } from '../events/numbers.js';
+import { fieldReader } from './field-reader.js';
+import { numberStyleOf, spelledAs } from '../numbers.js';
 import { exceedsBytes, FILTERED, MAX_RECORD_BYTES } from '../input.js';
 import type { FieldValue, Layout, Rejection } from '../input.js';
 import { isObject, pathTo, valueAt } from '../json/fields.js';
-import { decodeBody, unreadableBody } from './body.js';
-import { parseEvent, textOf, type Event } from './exact-numbers.js';
-import { transformOf, type Transform } from './transform.js';
+import { decodeBody, unreadableBody } from '../unpacking/body.js';
+import { parseEvent, textOf, type Event } from '../unpacking/exact-numbers.js';
+import { transformOf, type Transform } from '../unpacking/transform.js';
 
 type Attributes = Record<string, string> | undefined;
 
