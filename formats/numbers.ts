@@ -11,6 +11,22 @@ const GROUPED = {
 /** `1,234` and `1.234` could each be a decimal or a number of thousands. */
 export const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 
+export type DecimalMark = 'point' | 'comma';
+
+/** Any number with a mark that is not ambiguous shows which it is. `doubtful` is one that needs it. */
+export function decimalMarkOf(
+  cells: readonly string[],
+  delimiter: string,
+): { mark?: DecimalMark; doubtful?: string } {
+  const numbers = cells.filter((cell) => /^[+-]?\d[\d'’ \u00a0\u202f]*([.,]\d+)+$/.test(cell));
+  const marks = numbers
+    .filter((number) => !AMBIGUOUS.test(number))
+    .map((number) => (/,\d+$/.test(number) === /([.,])\d+\1/.test(number) ? 'point' : 'comma'));
+  const commas = marks.filter((mark) => mark === 'comma').length;
+  if (marks.length > 0) return { mark: commas * 2 > marks.length ? 'comma' : 'point' };
+  return { doubtful: numbers.find((number) => number.includes(',') || delimiter === ';') };
+}
+
 /** For a file whose first rows did not show its decimal mark. */
 function ambiguity(field: string, text: FieldValue | null): Rejection | undefined {
   if (!text || !AMBIGUOUS.test(text)) return undefined;

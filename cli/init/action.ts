@@ -30,5 +30,5 @@ async function proposeSorted(batches: AsyncGenerator<InputBatch>, hints: TimeHin
     yield* batches;
   }
   const contract = parseContract((await proposeContract(start(), hints)).text, 'the proposal');
-  return proposeContract(readSorted(whole(), { contract }), hints);
+  return proposeContract(readSorted(whole(), { contract }), { ...hints, wasSorted: true });
 }

@@ -5,6 +5,7 @@ import { DAY_MS } from '../../model/time/duration.js';
 import { offsetFinder } from '../../model/time/zone.js';
 import { byteLengthAt } from '../spans.js';
 import type { EventBatch } from './event.js';
+import { operand } from './operand.js';
 import type { EventParser } from './parser.js';
 
 const WITHOUT_ID = 'without_id';
@@ -63,8 +64,7 @@ function missingIds({ events: { id } }: Contract, counts: DoubtCounts): string |
     return `${events} had no id, as ${id.map(quoted).join(' or ')} is missing or empty, so a copy of one counts again. Give events.id a computed field that falls back on another with coalesce, or reject such events with events.required.`;
   }
   const [part] = empty as [string];
-  const operand = /^[a-z_][\w.]*$/i.test(part) ? part : `field(${quoted(part)})`;
-  const computed = JSON.stringify(`coalesce(${operand}, '-')`);
+  const computed = JSON.stringify(`coalesce(${operand(part)}, '-')`);
   return `${events} lacked part of the id, as ${empty.map(quoted).join(' or ')} is missing or empty, so a copy of one counts again. Take that field out of events.id, or put a computed one in its place: fields: {id_part: ${computed}}.`;
 }
 

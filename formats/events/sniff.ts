@@ -7,7 +7,7 @@ import { JsonLineSplitter } from '../json/lines.js';
 import { JsonValueSplitter } from '../json/values.js';
 import type { Splitter } from '../lines.js';
 import { refuseOtherText } from '../other-text.js';
-import { AMBIGUOUS } from '../numbers.js';
+import { decimalMarkOf } from '../numbers.js';
 import { eventsIn } from './single-events.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -75,22 +75,15 @@ function findHeader(lines: string[], contract?: Contract) {
   return best && best.width > 0 ? best : undefined;
 }
 
-/** Any number with a mark that is not ambiguous shows which it is. */
 function decimalMark(layout: CsvLayout, rows: string[], name: string, contract: Contract) {
   if (contract.events.decimal) return contract.events.decimal;
   const fields = numericFieldsOf(contract);
   const columns = fields.map((field) => columnIndex(layout.columns, field));
-  const numbers = rows
+  const cells = rows
     .map((row) => splitRow(row, layout.delimiter) ?? [])
-    .flatMap((cells) => columns.map((column) => cells[column] ?? ''))
-    .filter((cell) => /^[+-]?\d[\d'’ \u00a0\u202f]*([.,]\d+)+$/.test(cell));
-  const marks = numbers
-    .filter((number) => !AMBIGUOUS.test(number))
-    .map((number) => (/,\d+$/.test(number) === /([.,])\d+\1/.test(number) ? 'point' : 'comma'));
-  const commas = marks.filter((mark) => mark === 'comma').length;
-  if (marks.length > 0) return commas * 2 > marks.length ? 'comma' : 'point';
-  const doubtful = numbers.find((number) => number.includes(',') || layout.delimiter === ';');
-  if (doubtful === undefined) return undefined;
+    .flatMap((row) => columns.map((column) => row[column] ?? ''));
+  const { mark, doubtful } = decimalMarkOf(cells, layout.delimiter);
+  if (doubtful === undefined) return mark;
   throw new UsageError(
     `${name}: ${doubtful} could be a decimal or a number of thousands. Set events.decimal to point or comma.`,
   );

@@ -1,16 +1,19 @@
+import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { parseContract } from '../../contract/parse.js';
 import { plural, quoted } from '../../model/text.js';
-import { formatDuration } from '../../model/time/duration.js';
-import { commentedYaml, scalar, type Line } from '../commented-yaml.js';
-import type { Batches } from '../tune/input-feed.js';
-import { guessRoles, type Roles } from './roles.js';
-import { readSample, type Field } from './sample.js';
-import { guessTimes, type TimeHints, type Times } from './times.js';
-import { AHEAD_PERCENT, COUNTED_PERCENT, guessTiming, type ProposedDurations } from './timing.js';
+import { DAY_MS, formatDuration } from '../../model/time/duration.js';
+import { OrderWatch } from '../../sources/files/order-watch.js';
+import { commentedYaml } from '../commented-yaml.js';
+import { inputFeed, type Batches } from '../tune/input-feed.js';
+import type { TuneEvent } from '../tune/replay.js';
+import { guessFields } from './guesses.js';
+import { consumerLines, eventLines, fieldLines, watermarkLines } from './lines.js';
+import { readSample, type Sample } from './sample.js';
+import type { TimeHints } from './times.js';
+import { guessTiming, type ProposedDurations } from './timing.js';
 
-const HAS_NO_ZONE = /\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?$/i;
-const HAS_OFFSET = /\d:\d\d(?:[.,]\d+)? ?[+-]\d\d:\d\d$/;
+const NEEDS_SORT = '# Give --sort to run, tune and plan: the durations hold only for sorted input.';
 
 export interface Proposal {
   /** The contract, as YAML with comments. */
@@ -18,122 +21,78 @@ export interface Proposal {
   warnings: string[];
 }
 
-/** Proposes a contract that runs on the sample as it stands. */
-export async function proposeContract(input: Batches, hints: TimeHints = {}): Promise<Proposal> {
+export interface Hints extends TimeHints {
+  /** The input is a file that `--sort` has put in order. */
+  wasSorted?: boolean;
+}
+
+/** Proposes a contract that runs on the sample. */
+export async function proposeContract(input: Batches, hints: Hints = {}): Promise<Proposal> {
   const sample = await readSample(input);
   if (sample.records === 0) {
     throw new UsageError(
       'The sample has no readable record. Give JSON Lines, a JSON array, CSV or TSV.',
     );
   }
-  const times = guessTimes(sample, hints);
-  const roles = guessRoles(sample, times);
-  const events = eventLines(times, roles);
-  const draft = commentedYaml([...events, ['consumers: {all: {window: 1m}}']]);
-  const timing = await guessTiming(parseContract(draft, 'the proposal'), sample);
-  if (timing.events === 0) {
+  const guesses = guessFields(sample, hints);
+  const { times, zone, id } = guesses;
+  const reading = [...fieldLines(guesses), ...eventLines(guesses)];
+  const anyConsumer = consumerLines(guesses, { windowMs: DAY_MS, allowedLatenessMs: 0 });
+  const draft = parseContract(commentedYaml([...reading, ...anyConsumer]), 'the proposal');
+  const { events, rejections, seemsUnsorted } = await tryOn(sample, draft);
+  if (events.length === 0) {
     throw new UsageError(
-      `No record has a usable time in ${quoted(times.time.name)}: it is unreadable, or in the future. Name the fields with --time and --arrival, and their format with --time-format.`,
+      `No record has a usable time in ${quoted(times.time.name)}: ${rejections[0]} Name the fields with --time and --arrival, and their format with --time-format.`,
     );
   }
+  const timing = guessTiming(draft, events, { isDaily: times.time.isDate, seemsUnsorted });
   const size = plural(sample.records, 'record');
   const text = commentedYaml([
     [`# Proposed by latemark init from ${size}. Every line is a guess: check it.`],
-    ...events,
+    (hints.wasSorted || timing.unsortedWaitMs !== undefined) && [NEEDS_SORT],
+    ...reading,
     [''],
-    ...watermarkLines(timing, roles),
+    ...watermarkLines(guesses, timing),
     [''],
-    ...consumerLines(timing, roles),
+    ...consumerLines(guesses, timing),
   ]);
-  const warnings = [];
-  if (timing.events < sample.records) {
-    const rejected = plural(sample.records - timing.events, 'record');
-    warnings.push(
-      `This contract rejects ${rejected} of the sample. After a run, show rejected says why.`,
-    );
+  const warnings = [
+    rejections.length > 0 &&
+      `This contract rejects ${plural(rejections.length, 'record')} of the sample. The first: ${rejections[0]}`,
+    orderWarning(draft, timing),
+    ...times.warnings,
+    zone?.warning,
+    id?.warning,
+  ];
+  return { text, warnings: warnings.filter((warning) => typeof warning === 'string') };
+}
+
+/** Reads the sample as a run of the draft would. */
+async function tryOn({ batches }: Sample, draft: Contract) {
+  const events: TuneEvent[] = [];
+  const rejections: string[] = [];
+  const feed = inputFeed(
+    draft,
+    draft.consumers[0]!,
+    () => batches,
+    ({ message }) => rejections.push(message),
+  );
+  await feed((event) => events.push(event));
+  const watch = new OrderWatch(draft);
+  for (const batch of batches) watch.see(batch);
+  return { events, rejections, seemsUnsorted: watch.warnings('').length > 0 };
+}
+
+function orderWarning({ events }: Contract, timing: ProposedDurations): string | undefined {
+  const { unsortedWaitMs, delayMs, allowedLatenessMs } = timing;
+  const order = quoted(events.arrival ?? events.time);
+  if (unsortedWaitMs !== undefined) {
+    const cost =
+      unsortedWaitMs > delayMs + allowedLatenessMs
+        ? ` As it stands, windows would have to stay open for ${formatDuration(unsortedWaitMs)}.`
+        : '';
+    return `The sample is not in order of ${order}, so run it with --sort. The delay and lateness are those of the sorted sample.${cost}`;
   }
-  if (!times.isInOrder) {
-    warnings.push(
-      `The sample is not in order of ${quoted(times.arrival!.name)}. Sort it, or a replay will not show what happened.`,
-    );
-  }
-  return { text, warnings };
-}
-
-const nameOf = ({ name }: Field) => scalar(name);
-
-function eventLines({ time, arrival, timeFormat, candidates }: Times, roles: Roles): Line[] {
-  const { id, partition, sequence, personal } = roles;
-  const others = candidates.filter((field) => field !== time && field !== arrival).slice(0, 3);
-  const also = others.length > 0 ? `. Other times: ${others.map(nameOf).join(', ')}` : '';
-  const example = time.present[0] ?? '';
-  return [
-    ['events:'],
-    [`  time: ${nameOf(time)}`, `when it happened${also}`],
-    arrival
-      ? [`  arrival: ${nameOf(arrival)}`, 'when it reached you: the clock of a replay']
-      : ['  # arrival: received_at', 'none found, so the newest event time is the clock'],
-    timeFormat !== 'auto' && [`  timeFormat: ${scalar(timeFormat)}`, `as in ${scalar(example)}`],
-    HAS_NO_ZONE.test(example) &&
-      !HAS_OFFSET.test(example) && [
-        '  timeZone: UTC',
-        'the times name no zone: change this if they are local',
-      ],
-    id
-      ? [`  id: ${nameOf(id)}`, 'an event that is delivered twice counts once']
-      : ['  # id: event_id', 'none found, so an event that is delivered twice counts twice'],
-    partition && [
-      `  partition: ${nameOf(partition)}`,
-      `${plural(partition.distinct, 'value')}; the watermark waits for the slowest`,
-    ],
-    sequence && [`  sequence: ${nameOf(sequence)}`, 'counts up within a partition, so a gap shows'],
-    personal.length > 0 && [
-      `  # redact: [${personal.map(nameOf).join(', ')}]`,
-      'would keep these out of stored payloads',
-    ],
-  ];
-}
-
-function watermarkLines({ delayMs, idleAfterMs }: ProposedDurations, { partition }: Roles): Line[] {
-  return [
-    ['watermark:'],
-    [
-      `  delay: ${formatDuration(delayMs)}`,
-      `keeps ${AHEAD_PERCENT}% of the sample or more ahead of the watermark`,
-    ],
-    partition && [
-      `  idleAfter: ${formatDuration(idleAfterMs)}`,
-      'a partition that is silent for this long is not waited for',
-    ],
-  ];
-}
-
-function consumerLines(
-  { windowMs, allowedLatenessMs }: ProposedDurations,
-  { key, measure }: Roles,
-): Line[] {
-  const total = `total_${measure?.words.split(' ').at(-1)}`.replace('total_total', 'total');
-  return [
-    ['consumers:'],
-    ['  totals:'],
-    key
-      ? [`    key: ${nameOf(key)}`, `a number for each value; the sample has ${key.distinct}`]
-      : ['    # key: store', 'with no key there is one total'],
-    [`    window: ${formatDuration(windowMs)}`],
-    [
-      `    allowedLateness: ${formatDuration(allowedLatenessMs)}`,
-      `counts ${COUNTED_PERCENT}% of the sample or more; latemark tune shows the choices`,
-    ],
-    ['    sink: keyed', 'revisions are totals; additive makes them deltas'],
-    ['    tooLate: divert', 'the rest are kept for latemark repair'],
-    ['    measures:'],
-    ['      count: count'],
-    measure
-      ? [`      ${total}: ${sumOf(measure)}`]
-      : ['      # revenue: sum(amount)', 'also min, max and mean'],
-  ];
-}
-
-function sumOf({ name }: Field): string {
-  return scalar(name) === name ? `sum(${name})` : scalar(`sum(${name})`);
+  if (events.arrival !== undefined || delayMs + allowedLatenessMs < DAY_MS) return undefined;
+  return `Windows stay open for ${formatDuration(delayMs + allowedLatenessMs)}, since some records come that long after newer ones. If that is only the order of the export, give --sort to init and run.`;
 }

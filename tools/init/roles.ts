@@ -1,59 +1,57 @@
-import { measureValue } from '../../formats/numbers.js';
-import { shareOf, type Field, type Sample } from './sample.js';
-import { best, type Times } from './times.js';
+import { guessAmount, type AmountGuess } from './amount.js';
+import { best, probes, shareOf, type Field } from './fields.js';
+import type { Sample } from './sample.js';
 
-const ID_WORDS = /\b(id|uuid|guid)$/;
 const PARTITION_WORDS = /\b(partition|gateway|shard|device|producer|host|sensor|origin|venue)\b/;
 const KEY_WORDS = /\b(key|store|shop|symbol|region|country|tenant|carrier|product|device)\b/;
-const MEASURE_WORDS = /\b(amount|revenue|value|total|quantity|qty|cost|volume|bytes|distance)$/;
+const CURRENCY_WORDS = /\b(currency( code)?|ccy)$/;
 const PERSONAL_WORDS = /\b(email|e mail|phone|ip|address|card|ssn)\b/;
 const MAX_PARTITIONS = 200;
+const LONGEST_KEY = 200;
 
 export interface Roles {
-  id?: Field;
   partition?: Field;
   sequence?: Field;
   key?: Field;
-  measure?: Field;
+  amount?: AmountGuess;
+  /** Set if the amounts are in several, and so must not be added together. */
+  currency?: Field;
   personal: Field[];
 }
 
-/** Guesses what the other fields are for, from their names and their values. */
-export function guessRoles({ fields, records, batches }: Sample, times: Times): Roles {
-  const layout = batches[0]?.layout;
-  const mark = layout?.format === 'csv' ? layout.decimal : undefined;
-  const isNumeric = ({ name, present }: Field) =>
-    shareOf(present, (text) => typeof measureValue(name, text, mark) !== 'object') > 0.95;
-  const others = fields.filter(
-    (field) => field !== times.time && !times.candidates.includes(field),
-  );
+/** Guesses what the fields that are not `taken` are for, from their names and their values. */
+export function guessRoles(sample: Sample, taken: Field[]): Roles {
+  const { fields, records } = sample;
+  const others = fields.filter((field) => !taken.some(({ name }) => name === field.name));
   const personal = others.filter(({ words }) => PERSONAL_WORDS.test(words));
   const usable = others.filter(
     (field) => field.present.length > records * 0.9 && !personal.includes(field),
   );
-  const id = usable.find((field) => ID_WORDS.test(field.words) && identifies(field, times.time));
   const groups = usable.filter(
-    (field) => field !== id && field.distinct > 1 && field.distinct <= Math.max(records / 2, 2),
+    ({ distinct, present }) =>
+      distinct > 1 &&
+      distinct <= Math.max(records / 2, 2) &&
+      present.every((text) => text.length <= LONGEST_KEY && !text.startsWith('[')),
   );
   const partition = groups.find(
     ({ words, distinct }) => PARTITION_WORDS.test(words) && distinct <= MAX_PARTITIONS,
   );
-  const keys = groups.filter((field) => KEY_WORDS.test(field.words) || !isNumeric(field));
+  const amount = guessAmount(sample, others);
+  const currency =
+    amount && others.find(({ words, distinct }) => CURRENCY_WORDS.test(words) && distinct > 1);
+  const isNumeric = ({ present }: Field) =>
+    shareOf(probes(present), (text) => /^[+-]?\d[\d.,eE+-]*$/.test(text)) > 0.95;
+  const keys = groups.filter(
+    (field) => field !== currency && (KEY_WORDS.test(field.words) || !isNumeric(field)),
+  );
   return {
-    id,
     partition,
-    sequence: partition && usable.find((field) => field !== id && counts(field, partition)),
+    sequence: partition && usable.find((field) => counts(field, partition)),
     key: best(keys, (field) => Number(KEY_WORDS.test(field.words))),
-    measure: others.find((field) => MEASURE_WORDS.test(field.words) && isNumeric(field)),
+    amount,
+    currency,
     personal,
   };
-}
-
-/** A wrong id would discard events as copies, so those that share one must share their time. */
-function identifies({ values, distinct }: Field, time: Field): boolean {
-  const timesById = new Map(values.map((id, at) => [id, time.values[at]]));
-  const agrees = values.every((id, at) => id === null || timesById.get(id) === time.values[at]);
-  return agrees && distinct > values.length / 2;
 }
 
 /** Whether it holds consecutive integers within each partition, in any order. */

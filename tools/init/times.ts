@@ -1,14 +1,23 @@
 import { UsageError } from '../../contract/errors.js';
 import { findNamed } from '../../contract/suggest.js';
 import { quoted } from '../../model/text.js';
-import { isAmbiguousDate, timeParser } from '../../model/time/time-text.js';
-import { shareOf, type Field, type Sample } from './sample.js';
+import { DAY_MS } from '../../model/time/duration.js';
+import { formatTime } from '../../model/time/time-text.js';
+import { best, probes, shareOf, type Field } from './fields.js';
+import type { Sample } from './sample.js';
+import { givenTimeField, roughParser, timeFields, type TimeField } from './time-fields.js';
 
-const PROBES = 300;
-const ARRIVAL_WORDS = /receiv|arriv|ingest|publish|actual|server|load|insert|process|collect/;
-const EVENT_WORDS = /event|occur|happen|detect|creat|schedul|sold|measur|origin/;
-const TIME_WORDS = /\b(time|timestamp|date|ts|at|ms|millis|seconds)\b/;
-const CLOCKS = ['', ' H:mm', ' H:mm:ss', ' H:mm:ss.SSS', ' h:mm a', ' h:mm:ss a'];
+export const ARRIVAL_WORDS =
+  /receiv|arriv|ingest|publish|actual|server|load|insert|process|collect|enqueu/;
+export const REVISION_WORDS = /\b(updated?|modified|changed|edited|amended|revision|version|rev)\b/;
+const EVENT_WORDS = /event|occur|happen|detect|creat|schedul|sold|measur|origin\b/;
+const PLAIN_WORDS = /^(date )?(time|timestamp|t|ts|at|datetime)$/;
+/** The time of something other than the event: of its user, or of what is to come. */
+const ASIDE_WORDS =
+  /birth|born|\b(dob|expir\w*|due|until|deadline|next|prev\w*|first|signup|user|account|customer)\b/;
+/** A time this long before another in the same record is of something earlier, such as a sign-up. */
+const LONG_BEFORE_MS = 90 * DAY_MS;
+const NAMES_LISTED = 40;
 
 /** What the user has said, so that it need not be guessed. */
 export interface TimeHints {
@@ -18,100 +27,112 @@ export interface TimeHints {
 }
 
 export interface Times {
-  time: Field;
-  arrival: Field | undefined;
+  time: TimeField;
   timeFormat: string;
-  /** Every field that holds times. */
-  candidates: Field[];
-  /** Whether the records are in order of arrival, as a replay needs. */
-  isInOrder: boolean;
+  givenArrival: TimeField | undefined;
+  /** The other fields that hold times. */
+  others: TimeField[];
+  /** Those of them that could be the arrival, the likeliest first. */
+  arrivals: TimeField[];
+  warnings: string[];
 }
 
-/** Chooses the fields for an event's time and its arrival. */
-export function guessTimes({ fields, records }: Sample, hints: TimeHints): Times {
-  const [givenTime, givenArrival] = [hints.time, hints.arrival].map((name) =>
-    name === undefined ? undefined : findNamed(fields, name, 'The sample has no field'),
-  );
-  const filled = fields.filter(({ present }) => present.length >= records * 0.8);
-  const timeFormat = hints.timeFormat ?? guessFormat(givenTime ? [givenTime] : filled);
-  const parse = timeParser(timeFormat, 'UTC');
-  const candidates = filled.filter((field) => holdsTimes(field, timeFormat));
-  const orders = new Map(
-    [...candidates, ...(givenArrival ? [givenArrival] : [])].map((field) => {
-      const times = field.present.map(parse);
-      return [field, shareOf(times, (timeMs, at) => !(timeMs < times[at - 1]!))];
-    }),
-  );
-  const isInOrder = (field: Field) => orders.get(field)! > 0.98;
-  const variety = (field: Field) => field.distinct / records;
-  const arrivalScore = (field: Field) =>
-    Number(ARRIVAL_WORDS.test(field.words)) -
-    Number(EVENT_WORDS.test(field.words)) +
-    2 * orders.get(field)!;
-  const timeScore = (field: Field) =>
-    Number(EVENT_WORDS.test(field.words)) -
-    Number(ARRIVAL_WORDS.test(field.words)) +
-    variety(field) / 2 -
+/** Chooses the field for an event's time. */
+export function guessTimes(sample: Sample, hints: TimeHints): Times {
+  const { fields, records } = sample;
+  let candidates = timeFields(sample, hints.timeFormat);
+  if (candidates.length === 0 && !hints.timeFormat) {
+    const inMillis = fields.filter(({ words }) => /\b(ms|millis)$/.test(words));
+    if (inMillis.length > 0) candidates = timeFields({ ...sample, fields: inMillis }, 'millis');
+  }
+  const [givenTime, givenArrival] = [hints.time, hints.arrival].map((name) => {
+    if (name === undefined) return undefined;
+    const field = findNamed(fields, name, 'The sample has no field');
+    const found = candidates.find((one) => one.name === name || one.parts.includes(field));
+    return found ? { ...found, isBareNumber: false } : givenTimeField(field, hints.timeFormat);
+  });
+  const orders = new Map(candidates.map((field) => [field, shareInOrder(field)]));
+  const says = (words: RegExp, field: Field) => Number(words.test(field.words));
+  const isOwnMoment = (field: TimeField) =>
+    !field.isDate &&
+    !field.isBareNumber &&
+    ![ARRIVAL_WORDS, REVISION_WORDS, ASIDE_WORDS].some((words) => words.test(field.words));
+  const latestMs = Math.max(...candidates.filter(isOwnMoment).map(medianMs));
+  // Of two times that are close, the earlier is likelier the event's, and the later its arrival.
+  const leadScore = (leadMs: number) => (leadMs > LONG_BEFORE_MS ? -0.75 : leadMs > 0 ? 0.3 : 0);
+  const timeScore = (field: TimeField) =>
+    says(EVENT_WORDS, field) +
+    says(PLAIN_WORDS, field) / 2 +
+    Number(field.isInBody === true) -
+    1.5 * Math.max(says(ARRIVAL_WORDS, field), says(REVISION_WORDS, field)) -
+    3 * says(ASIDE_WORDS, field) -
+    2 * Number(field.isBareNumber) +
+    leadScore(latestMs - medianMs(field)) +
+    field.distinct / records / 2 -
     orders.get(field)! / 4;
+  const arrivalScore = (field: TimeField) =>
+    says(ARRIVAL_WORDS, field) - says(EVENT_WORDS, field) + 2 * orders.get(field)!;
 
-  const others = candidates.filter((one) => one !== givenArrival);
-  const time = givenTime ?? best(others, timeScore);
-  if (!time) {
+  const free = candidates.filter(({ name }) => name !== givenArrival?.name);
+  const choices = free.some(isOwnMoment) ? free.filter(({ isDate }) => !isDate) : free;
+  const time = givenTime ?? best(choices, timeScore);
+  if (!time) throw noTimeError(fields);
+  const timeFormat = hints.timeFormat ?? time.format;
+  if (timeFormat === undefined) {
     throw new UsageError(
-      `No field holds times. The fields are ${fields.map(({ name }) => quoted(name)).join(', ')}. Name one with --time, and its format with --time-format.`,
+      `The dates in ${quoted((time.parts[0] ?? time).name)}, such as ${quoted(time.present[0]!)}, do not show their order. Give the timeFormat: --time-format "dd/MM/yyyy HH:mm" or --time-format "MM/dd/yyyy HH:mm".`,
     );
   }
-  // A date of birth is a time too, and is no arrival: that comes after the event, or nearly so.
-  const follows = (field: Field) =>
-    shareOf(
-      field.values.slice(0, PROBES),
-      (value, at) => parse(value ?? '') >= parse(time.values[at] ?? ''),
-    ) > 0.2;
-  const arrivals = candidates.filter(
-    (field) =>
-      field !== time &&
-      follows(field) &&
-      (ARRIVAL_WORDS.test(field.words) || (isInOrder(field) && variety(field) > variety(time) / 2)),
-  );
-  const arrival = givenArrival ?? best(arrivals, arrivalScore);
-  return { time, arrival, timeFormat, candidates, isInOrder: !arrival || isInOrder(arrival) };
+  const isCounter = (field: TimeField) =>
+    field.isBareNumber && !(Math.abs(medianMs(field) - medianMs(time)) < DAY_MS);
+  const others = candidates.filter((field) => field.name !== time.name && !isCounter(field));
+  const arrivals = others
+    .filter((field) => !field.isDate && !says(ASIDE_WORDS, field))
+    .sort((a, b) => arrivalScore(b) - arrivalScore(a));
+  return { time, timeFormat, givenArrival, others, arrivals, warnings: doubtsOf(time, !givenTime) };
 }
 
-/** The first of those with the highest score. */
-export function best(fields: Field[], score: (field: Field) => number): Field | undefined {
-  return fields.toSorted((a, b) => score(b) - score(a))[0];
+function medianMs({ present, format }: TimeField): number {
+  const timesMs = Float64Array.from(probes(present), roughParser(format)).sort();
+  return timesMs[timesMs.length >> 1] || 0;
 }
 
-/** Any number is an epoch time, so it needs a recent date, or a name that gives its unit. */
-function holdsTimes({ present, words }: Field, format: string): boolean {
-  const parse = timeParser(format, 'UTC');
-  const isRecent = (ms: number) => ms >= Date.UTC(2000, 0) && ms < Date.UTC(2100, 0);
-  const isNamed = format !== 'auto' && TIME_WORDS.test(words);
-  const isTime = (text: string) =>
-    Number.isNaN(Number(text)) || isNamed
-      ? !Number.isNaN(parse(text))
-      : isRecent(parse(text)) && !/\b(id|phone|number)$/.test(words);
-  return shareOf(present.slice(0, PROBES), isTime) >= 0.8;
+/** How many of its times are not before the one above. */
+export function shareInOrder({ present, format }: TimeField): number {
+  const timesMs = probes(present, 5000).map(roughParser(format));
+  return shareOf(timesMs, (timeMs, at) => !(timeMs < timesMs[at - 1]!));
 }
 
-function guessFormat(fields: Field[]): string {
-  const dated = fields.find(({ present }) => shareOf(present, isAmbiguousDate) >= 0.8);
-  if (dated) return datePattern(dated);
-  if (fields.some((field) => holdsTimes(field, 'auto'))) return 'auto';
-  return fields.some(({ words }) => /\b(ms|millis)$/.test(words)) ? 'millis' : 'auto';
+function doubtsOf(time: TimeField, isGuess: boolean): string[] {
+  const name = quoted(time.name);
+  if (time.isDate) {
+    return [
+      `${name} holds dates with no time of day, so the window is a day. A shorter one would put each day's events at midnight.`,
+    ];
+  }
+  if (isGuess && ASIDE_WORDS.test(time.words)) {
+    return [`${name} may not say when the event happened. If another field does, give --time.`];
+  }
+  const text = time.present[0] ?? '';
+  if (time.format === 'auto' && Number(text) < 1e8) {
+    return [
+      `${name} holds numbers such as ${quoted(text)}, which are read as seconds since 1970. If they are not, give --time-format, or export a spreadsheet's dates as text.`,
+    ];
+  }
+  if (!time.isBareNumber) return [];
+  const timeMs = roughParser(time.format)(text);
+  const doubt = `${name} holds numbers, and may be a counter. As a time, ${quoted(text)} is ${Number.isNaN(timeMs) ? 'unreadable' : formatTime(timeMs)}.`;
+  if (timeMs > Date.now()) throw new UsageError(`${doubt} Name the event's time with --time.`);
+  return [`${doubt} If that is wrong, name the event's time with --time.`];
 }
 
-function datePattern({ name, present }: Field): string {
-  const dates = present.filter(isAmbiguousDate);
-  const [, mark, year] = /\d+(\D)\d+\D(\d+)/.exec(dates[0]!)!;
-  const exceeds12 = (part: number) => dates.some((date) => parseInt(date.split(mark!)[part]!) > 12);
-  const order = exceeds12(0) ? ['d', 'M'] : ['M', 'd'];
-  const date = [...order, year!.length === 4 ? 'yyyy' : 'yy'].join(mark);
-  const pattern = CLOCKS.map((clock) => date + clock).find(
-    (one) => !Number.isNaN(timeParser(one, 'UTC')(dates[0]!)),
-  );
-  if (pattern && exceeds12(0) !== exceeds12(1)) return pattern;
-  throw new UsageError(
-    `The dates in ${quoted(name)}, such as ${quoted(dates[0]!)}, do not show their order. Give the timeFormat: --time-format "dd/MM/yyyy HH:mm" or --time-format "MM/dd/yyyy HH:mm".`,
+function noTimeError(fields: Field[]): UsageError {
+  const names = fields.slice(0, NAMES_LISTED).map(({ name }) => quoted(name));
+  const list = fields.find(({ present }) => present[0]?.startsWith('[{'));
+  const unwrap = list
+    ? ` If the events are the objects in ${quoted(list.name)}, put each on a line of its own first, as jq -c does.`
+    : '';
+  return new UsageError(
+    `No field holds times. The fields are ${names.join(', ')}. Name one with --time, and its format with --time-format.${unwrap}`,
   );
 }
