@@ -4,6 +4,7 @@ import { plural, quoted } from '../../model/text.js';
 import { readOnce } from '../../sources/files/read-once.js';
 import { estimate, type Estimate } from '../../tools/plan/estimate.js';
 import { consumerFor, QUESTIONS } from '../../tools/plan/interview.js';
+import { isNearLimit, type MeasureState } from '../../tools/plan/measure-state.js';
 import { monthlyCost } from '../../tools/plan/monthly-cost.js';
 import { planOf, type ConsumerPlan } from '../../tools/plan/plan.js';
 import type { Section } from '../../tools/report.js';
@@ -43,6 +44,11 @@ export async function action(args: PlanArgs): Promise<void> {
   const plans = consumers.map((consumer, at) => {
     if (estimates[at] === null)
       warn(`The sample has too few events of ${consumer.name} to estimate from.`);
+    for (const state of estimates[at]?.figures.measure_state.filter(isNearLimit) ?? []) {
+      warn(
+        `${consumer.name}: ${stateLine(state)} Past ${countText(state.limit!)} the run stops. Use a shorter window, or a key with more values.`,
+      );
+    }
     return planOf(contract, consumer, estimates[at]?.figures ?? null);
   });
   const usages = estimates.flatMap((measured) => measured?.usage ?? []);
@@ -107,8 +113,19 @@ function estimateLines(figures: Estimate, held: string): string[] {
   return [
     `At the sample's rate: ${countText(figures.events_per_day)} events a day, ${percentText(figures.too_late_share)} too late.`,
     `Memory: about ${bytesText(figures.memory_bytes)} for ${plural(figures.open_windows, held)}.`,
+    ...figures.measure_state.map(stateLine),
     `Each day: ${plural(figures.rows_per_day, 'row')} (${bytesText(rows)}), ${bytesText(ledger)} of ledger, ${bytesText(dead_letters)} of dead letters.`,
   ];
+}
+
+function stateLine(state: MeasureState): string {
+  const { formula, most_entries: seen, projected_entries: projected, limit, memory_bytes } = state;
+  const entries = plural(seen, limit === null ? 'count' : 'value');
+  const whole =
+    projected > 1.1 * seen
+      ? `, or ${countText(projected)} in a whole window if new ones keep coming`
+      : '';
+  return `${formula} keeps up to ${entries} for one key and window${whole}: about ${bytesText(memory_bytes)} for all.`;
 }
 
 function planRows(plans: ConsumerPlan[]): Section {

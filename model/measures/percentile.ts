@@ -10,7 +10,7 @@ export const BUCKETS_PER_DECADE = 900;
 type Histogram = { buckets: Record<number, number> };
 
 /** The power of ten times 1,000, plus the leading digits. Buckets sort as their values do. */
-function bucketOf(value: Decimal): number {
+export function bucketOf(value: Decimal): number {
   if (value < 0) return -bucketOf(-value);
   const digits = String(value);
   if (digits.length <= 3) return Number(value);

@@ -4,7 +4,7 @@ import { parseContract } from '../../dist/index.js';
 import { collect, LEDGER, readCatalog } from '../../dist/store/index.js';
 import { consumerFor, estimate, monthlyCost, planOf, QUESTIONS } from '../../dist/tools/index.js';
 import { workspace } from '../support/cli.js';
-import { batchOf, contractOf, runEvents } from '../support/run.js';
+import { batchOf, contractOf, pick, runEvents } from '../support/run.js';
 
 const events = { time: 't', id: 'id' };
 
@@ -172,4 +172,34 @@ test('plan takes its answers from a pipe, and refuses one that is wrong or missi
     assert.equal(status, 2);
     assert.match(stderr, message);
   }
+});
+
+test('the state of a distinct and of percentiles is that of the windows open at once', async () => {
+  const measures = { users: 'distinct(u)', slow: 'p95(x)', usual: 'median(x)' };
+  const contract = contractOf({ events, consumers: { it: { key: 'k', window: '1m', measures } } });
+  const sample = Array.from({ length: 600 }, (_, id) => {
+    return { id, t: 1_767_225_600 + id, k: id % 2, u: id % 20, x: 1000 + (id % 60) };
+  });
+  const [{ figures }] = await estimate(contract, contract.consumers, [batchOf(sample).value]);
+  assert.deepEqual(pick(figures.measure_state, 'measure', 'most_entries', 'projected_entries'), [
+    ['users', 10, 10],
+    ['slow', 7, 7],
+  ]);
+  assert.ok(figures.measure_state[0].memory_bytes < 25 * 100);
+});
+
+test('a distinct that a whole window would take near its limit is warned of', (t) => {
+  const { ok, write } = workspace(t);
+  write(
+    'e.jsonl',
+    Array.from({ length: 1000 }, (_, id) => ({ id, t: 1_767_225_600 + id })),
+  );
+  const planned = (window) => {
+    write('c.json', { events, consumers: { it: { window, measures: { users: 'distinct(id)' } } } });
+    return ok(['plan', 'c.json', '--input', 'e.jsonl']);
+  };
+  assert.match(planned('1w').stderr, /distinct\(id\).* 1,000 values.* 60\d,\d{3} .*Past 1,000,000/);
+  const daily = planned('1d');
+  assert.equal(daily.stderr, '');
+  assert.match(daily.stdout, /distinct\(id\) keeps up to 1,000 values/);
 });

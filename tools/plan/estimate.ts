@@ -1,19 +1,21 @@
-import { byKind, finalAfterMs } from '../../contract/contract.js';
+import { byKind, finalAfterMs, hasResults } from '../../contract/contract.js';
 import type { Consumer, Contract, WindowConsumer } from '../../contract/contract.js';
 import { rawInputAt, type EventBatch } from '../../formats/events/event.js';
 import { EventParser } from '../../formats/events/parser.js';
 import type { Projection } from '../../formats/events/projection.js';
 import { Selector } from '../../formats/events/selector.js';
-import { forEachSelected } from '../../formats/events/single-events.js';
+import { forEachSelected, isKeyed } from '../../formats/events/single-events.js';
 import type { ParsedEvent, Selected } from '../../formats/events/single-events.js';
 import { DAY_MS } from '../../model/time/duration.js';
+import { meanLengthMs } from '../../model/time/grid.js';
 import type { AbsencePoint } from '../tune/absence-trial.js';
 import { Distribution } from '../tune/distribution.js';
 import { tuneEventOf, type Batches } from '../tune/input-feed.js';
 import { settingOf, startSweep } from '../tune/sweep.js';
 import type { WindowPoint } from '../tune/window-sweep.js';
+import { StateMeter, type MeasureState } from './measure-state.js';
 import { RowSizer, type Growing } from './row-sizes.js';
-import { bytesPerDay, type Volume } from './volume.js';
+import { bytesPerDay, sum, type Volume } from './volume.js';
 
 /** Heap bytes on the direct runner, rounded from what `bench/state-size.js` measures. */
 const HEAP = { window: 220, measure: 22, id: 24, watchedKey: 800 };
@@ -28,6 +30,8 @@ export interface Estimate {
   /** Keys times windows, or the keys of an absence consumer. */
   open_windows: number;
   memory_bytes: number;
+  /** The part of that memory which each `distinct` and percentile takes. */
+  measure_state: MeasureState[];
   rows_per_day: number;
   stored_bytes_per_day: { rows: number; ledger: number; dead_letters: number };
 }
@@ -47,6 +51,7 @@ class SampleMeter {
   private readonly selector;
   private readonly sweep;
   private readonly sizer;
+  private readonly states;
   private readonly offsets = new Distribution();
   private readonly characters = { key: 0, id: 0 };
   private firstMs: number | undefined;
@@ -59,6 +64,7 @@ class SampleMeter {
     this.selector = new Selector(contract, consumer);
     this.sweep = startSweep(consumer, [settingOf(consumer)]);
     this.sizer = new RowSizer(contract, consumer);
+    this.states = hasResults(consumer) ? StateMeter.allOf(consumer) : [];
   }
 
   add(batch: EventBatch, projection: Projection): void {
@@ -72,6 +78,7 @@ class SampleMeter {
   private measure(parsed: ParsedEvent, selected: Selected): void {
     const event = tuneEventOf(parsed, selected);
     if (event) this.sweep.add(event);
+    if (isKeyed(selected)) for (const state of this.states) state.add(selected);
     if (event?.key == null) return;
     this.offsets.add(event.timeMs - (this.firstMs ??= event.timeMs));
     this.characters.key += event.key.length;
@@ -102,12 +109,14 @@ class SampleMeter {
       health: { rowsPerDay: HEALTH_SAMPLES_PER_DAY, columns: sizes.health },
     };
     const stored = (volume: Volume) => Math.round(bytesPerDay(volume));
+    const states = this.states.map((state) => state.finish(spanMs));
     const figures = {
       sample_events: events,
       events_per_day: perDay(events),
       too_late_share: point.too_late / events,
       open_windows: openWindows,
-      memory_bytes: Math.round(memory),
+      memory_bytes: Math.round(memory + sum(states.map((state) => state.memory_bytes))),
+      measure_state: states,
       rows_per_day: perDay(rows),
       stored_bytes_per_day: {
         rows: stored(usage.rows),
@@ -143,7 +152,7 @@ function absenceCost({ peak_open_windows: openWindows, alerts }: AbsencePoint): 
 function windowCost(consumer: WindowConsumer, point: WindowPoint, stream: Stream) {
   const { window, allowedLatenessMs, early, late, measures } = consumer;
   const lifeMs = window.sizeMs + finalAfterMs(consumer);
-  const keys = point.windows / Math.ceil(stream.spanMs / window.sizeMs);
+  const keys = point.windows / Math.ceil(stream.spanMs / meanLengthMs(window));
   // A sample shorter than a window's life never reaches the peak.
   const projected = stream.spanMs < lifeMs ? Math.ceil(keys * windowsPerKey(consumer)) : 0;
   const openWindows = Math.max(point.peak_open_windows, projected);

@@ -6,6 +6,8 @@ import type {
   Firing,
   WindowConsumer,
 } from '../../contract/contract.js';
+import { MAX_DISTINCT_VALUES } from '../../model/measures/distinct.js';
+import { BUCKETS_PER_DECADE } from '../../model/measures/percentile.js';
 import { plural } from '../../model/text.js';
 import { formatDuration } from '../../model/time/duration.js';
 import { windowsPerKey, type Estimate } from './estimate.js';
@@ -81,7 +83,7 @@ function windowPlan({ events }: Contract, consumer: WindowConsumer): Described {
       `Later: the window is final, and ${TOO_LATE[tooLate]}.${repair}`,
     ],
     windows_per_key: count,
-    state: `Up to ${plural(count, 'window')} for each key, each kept until ${after(keptMs, 'its end')}${events.id.length > 0 ? ', with the id of every event in it' : ''}.`,
+    state: `Up to ${plural(count, 'window')} for each key, each kept until ${after(keptMs, 'its end')}${events.id.length > 0 ? ', with the id of every event in it' : ''}.${growingState(consumer)}`,
     sink:
       mode === 'accumulating'
         ? 'Overwrite by key and window_start, and keep the highest version. Adding rows up would count events twice.'
@@ -91,6 +93,13 @@ function windowPlan({ events }: Contract, consumer: WindowConsumer): Described {
         ? ['One EARLY or LATE row may cover more events than it would locally.']
         : [],
   };
+}
+
+function growingState({ measures }: WindowConsumer): string {
+  const has = (kind: string) => measures.some((measure) => measure.kind === kind);
+  const distinct = ` A distinct keeps a hash of each value, and stops the run past ${plural(MAX_DISTINCT_VALUES, 'value')} for one key and window.`;
+  const percentile = ` A percentile keeps up to ${BUCKETS_PER_DECADE} counts for each power of ten that its values span.`;
+  return (has('distinct') ? distinct : '') + (has('percentile') ? percentile : '');
 }
 
 function absencePlan(consumer: AbsenceConsumer): Described {
