@@ -10,7 +10,13 @@ import {
 import { lengthText, LONGEST_MONTH_MS, WEEK_MS, WEEKDAYS } from '../model/time/grid.js';
 import type { WindowSpec } from '../model/time/windows.js';
 import { checked, duration } from './checked.js';
-import type { RollingSpan, WindowConsumer } from './contract.js';
+import {
+  finalAfterMs,
+  hasResults,
+  type Contract,
+  type RollingSpan,
+  type WindowConsumer,
+} from './contract.js';
 import { at, type Problem } from './document.js';
 
 /** The view repeats each result once for each window of a span. This is a week of minutes. */
@@ -60,7 +66,7 @@ export const windowKeys = {
     .describe('Spans of sliding windows, such as [1h, 1d]. Each is a multiple of window.'),
 };
 
-type Written = z.output<z.ZodObject<typeof windowKeys>> & { timeZone?: string };
+type Written = z.output<z.ZodObject<typeof windowKeys>> & { timeZone?: string; measures?: object };
 
 export function toWindows(written: Written): { window: WindowSpec; rolling?: RollingSpan[] } {
   const { sizeMs = 0, weeks, months } = written.window ?? {};
@@ -108,9 +114,32 @@ export function* windowProblems(written: Written): Iterable<Problem> {
     const limit = window.months ? 'the shortest month' : 'the window';
     yield at(['offset'], `must be less than ${limit}, ${formatDuration(offsetLimitMs)}.`);
   }
+  const named = Object.keys(written.measures ?? {}).find((name) => name.toLowerCase() === 'span');
+  if (named && rolling.length > 0) {
+    yield at(['measures', named], 'rolling rows already have a column "span". Rename it.');
+  }
   for (const [index, span] of rolling.entries()) {
     const problem = spanProblem(span, window, rolling.slice(0, index));
     if (problem) yield at(['rolling', index], problem);
+  }
+}
+
+/** Settings that are valid, and seldom what their writer meant. */
+export function* windowCautions({ consumers, retention }: Contract): Iterable<string> {
+  for (const consumer of consumers.filter(hasResults)) {
+    const { name, window } = consumer;
+    const { sizeMs, months, weekStart, wallOffsetMs = 0 } = window;
+    const has = `${name} has window: ${lengthText(window)}`;
+    const isPlain = !months && !weekStart && wallOffsetMs < DAY_MS;
+    if (isPlain && sizeMs % WEEK_MS === 0) {
+      yield `${has}, which starts on a Thursday, as 1970 did. For weeks from Monday write window: ${sizeMs / WEEK_MS}w; weekStart chooses another day.`;
+    } else if (isPlain && [30 * DAY_MS, LONGEST_MONTH_MS].includes(sizeMs)) {
+      yield `${has}, which is counted from 1970 and does not follow the calendar. For months write window: 1mo.`;
+    }
+    const lifeMs = sizeMs + finalAfterMs(consumer);
+    if (sizeMs >= WEEK_MS && lifeMs > (retention.ledgerMs ?? Infinity)) {
+      yield `${has}, which stays open for up to ${formatDuration(lifeMs)}. Its first ledger entries expire sooner, and audit and repair need them. Raise retention.ledger.`;
+    }
   }
 }
 

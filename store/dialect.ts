@@ -16,10 +16,23 @@ export interface Dialect extends DecimalSql {
   ratio(dividend: string, divisor: string): string;
   /** Whole milliseconds from one TIMESTAMP to a later one. */
   millisBetween(earlier: string, later: string): string;
+  /** A TIMESTAMP as milliseconds since 1970, and back. */
+  millis(timestamp: string): string;
+  timestamp(millis: string): string;
+  /** The start of the month that is so many after January 1970, in milliseconds. */
+  monthStartMs(months: string): string;
+  /** A table whose one column holds the integers from 0 up to `count`, which is left out. */
+  series(column: string, count: number): string;
+  /** A value inside JSON text. The path is of names that the contract has validated. */
+  member(json: string, path: readonly string[]): string;
 }
 
 /** A constant of ours, or a name that the contract has validated. Users' text is a parameter. */
 export function literal(word: string): string {
   if (!/^[\w-]*$/.test(word)) throw new Error(`${JSON.stringify(word)} cannot be a SQL literal.`);
   return `'${word}'`;
+}
+
+export function jsonPath(path: readonly string[]): string {
+  return `'$${path.map((name) => `."${literal(name).slice(1, -1)}"`).join('')}'`;
 }

@@ -35,6 +35,13 @@ export function measureColumnsOf(measures: readonly Measure[]): Columns {
   return Object.fromEntries(columns.map(({ name, type }) => [name, `${type}?` as const]));
 }
 
+/** The texts by which `first` and `last` merge. They mean nothing to a reader. */
+export function orderColumns(measures: readonly Measure[]): string[] {
+  return measures
+    .flatMap(measureColumns)
+    .flatMap(({ name, type }) => (type === 'STRING' ? name : []));
+}
+
 export function explainMeasures(measures: readonly Measure[]): Record<string, string> {
   const texts = measures.flatMap((measure) => {
     const whole = `The measure ${measure.name}: ${formulaOf(measure)}.`;

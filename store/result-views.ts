@@ -7,7 +7,7 @@ import { explainMeasures, measureColumnsOf, PANE_COLUMNS, panesTable } from './p
 import { columnList, firstOfEach, inCurrentLineage, inFinishedRepair, orNull } from './views.js';
 import type { View } from './views.js';
 
-function isVisible(sql: Dialect): string {
+export function isVisible(sql: Dialect): string {
   return `${inCurrentLineage(sql)} AND (repair_id IS NULL OR ${inFinishedRepair(sql)})`;
 }
 
@@ -70,6 +70,11 @@ WHERE (_next IS NULL OR _next > version) AND (_place = version OR _place = 1)`;
 }
 
 function totals(sql: Dialect, consumer: WindowConsumer, where: string): string {
+  return `${resultsAndWaiting(sql, consumer, where)} HAVING MIN(_waits) = 0`;
+}
+
+/** The results, and a row with no status for a key and window whose events were all diverted. */
+export function resultsAndWaiting(sql: Dialect, consumer: WindowConsumer, where: string): string {
   const key = sql.name('key');
   const own = { ...PANE_COLUMNS, ...measureColumnsOf(consumer.measures) };
   const names = [...Object.keys(own), '_head', '_counts', '_status'];
@@ -88,7 +93,7 @@ FROM (${unrepairedEvents(sql, consumer.name, where)}) AS _unrepaired`;
   ${consumer.measures.flatMap((measure) => mergedColumns(sql, measure)).join(',\n  ')},
   SUM(_waits) AS unrepaired
 FROM (${parts}) AS _parts
-GROUP BY window_start, ${key} HAVING MIN(_waits) = 0`;
+GROUP BY window_start, ${key}`;
 }
 
 function mergedColumns(sql: Dialect, measure: Measure): string[] {

@@ -5,6 +5,7 @@ import { LATE_EVENTS } from './late-views.js';
 import { panesTable } from './panes.js';
 import type { Table } from './relation.js';
 import { finalView, resultsView, versionsView } from './result-views.js';
+import { rollingView } from './rolling-view.js';
 import { SHARED_TABLES } from './tables.js';
 import { CURRENT_LINEAGES, HEALTH, PARTITIONS, REJECTED_INPUT, type View } from './views.js';
 
@@ -14,6 +15,8 @@ const SHARED_VIEWS = [CURRENT_LINEAGES, LATE_EVENTS, REJECTED_INPUT, HEALTH, PAR
 export interface Schema {
   tables: Table[];
   views: View[];
+  /** The rolling views of consumers that have no spans. One that a run made is dropped. */
+  retired?: View[];
   /** Absent: it is left as it is. */
   retention?: Contract['retention'];
 }
@@ -21,10 +24,17 @@ export interface Schema {
 export function schemaOf(contract: Contract): Schema {
   const consumers = contract.consumers.filter(hasResults);
   const viewsOf = (one: WindowConsumer) =>
-    [versionsView, resultsView, finalView, correctionsView].map((view) => view(one));
+    [
+      versionsView,
+      resultsView,
+      finalView,
+      correctionsView,
+      ...(one.rolling ? [rollingView] : []),
+    ].map((view) => view(one));
   return {
     retention: contract.retention,
     tables: [...SHARED_TABLES, ALERT_VERSIONS, ...consumers.map(panesTable)],
     views: [...SHARED_VIEWS, ALERT_HISTORY, ALERTS, ...consumers.flatMap(viewsOf)],
+    retired: consumers.filter(({ rolling }) => !rolling).map(rollingView),
   };
 }

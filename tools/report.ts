@@ -7,6 +7,8 @@ export interface Section {
   columns: Columns;
   /** The columns that fit a terminal. Default: all. */
   brief?: readonly string[];
+  /** The columns in which a null means that the figure cannot be had. */
+  unavailable?: readonly string[];
   pages: AsyncIterable<Row[]> | Iterable<Row[]>;
 }
 
@@ -16,6 +18,8 @@ export interface ReportFilter {
   /** `[fromMs, toMs)`, on a window's start where rows have one. */
   fromMs?: number;
   toMs?: number;
+  /** For rolling: only this span. */
+  span?: string;
   /** For corrections: the cursor of the last row already read. */
   after?: string;
 }

@@ -67,16 +67,18 @@ function csvCell(value: Value | undefined, spec: ColumnSpec | undefined): string
 async function printTables(sections: readonly Section[]): Promise<void> {
   for (const [
     index,
-    { title, columns, brief = Object.keys(columns), pages },
+    { title, columns, brief = Object.keys(columns), unavailable, pages },
   ] of sections.entries()) {
     if (title !== undefined) await printLines([...(index > 0 ? [''] : []), inert(title)]);
     const specs = brief.map((name) => columns[name]!);
+    const blanks = brief.map((name) => (unavailable?.includes(name) ? 'unavailable' : 'n/a'));
     const isNumeric = (column: number) => /INT|FLOAT|NUMERIC/.test(specs[column]!);
     const rows: string[][] = [];
     let isEmpty = true;
     const flush = () => printLines(tableLines(brief, rows.splice(0), isNumeric));
     for await (const page of pages) {
-      for (const row of page) rows.push(brief.map((name, at) => tableCell(row[name], specs[at]!)));
+      for (const row of page)
+        rows.push(brief.map((name, at) => tableCell(row[name], specs[at]!) ?? blanks[at]!));
       isEmpty &&= page.length === 0;
       if (rows.length >= TABLE_ROWS) await flush();
     }
@@ -85,8 +87,8 @@ async function printTables(sections: readonly Section[]): Promise<void> {
   }
 }
 
-function tableCell(value: Value | undefined, spec: ColumnSpec): string {
-  if (value === null || value === undefined) return 'n/a';
+function tableCell(value: Value | undefined, spec: ColumnSpec): string | undefined {
+  if (value === null || value === undefined) return undefined;
   if (typeOf(spec) === 'FLOAT64') return String(Number(Number(value).toPrecision(3)));
   return value === '' ? '""' : shortened(textOf(value, spec));
 }

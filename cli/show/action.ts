@@ -12,7 +12,8 @@ import type { ShowArgs } from './options.js';
 
 export async function action(args: ShowArgs): Promise<void> {
   if (args.check && args.what !== 'health') throw new UsageError('--check goes with show health.');
-  const filter = { consumer: args.consumer, key: args.key, after: args.after, ...rangeOf(args) };
+  const { consumer, key, span, after } = args;
+  const filter = { consumer, key, span, after, ...rangeOf(args) };
   await withStore(args, async (store) => {
     await hintAtKey(store, args);
     await printRows(await show(store, args.what, filter), args.format);

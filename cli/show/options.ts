@@ -48,6 +48,7 @@ export const showCommand = defineCommand({
         ...storeOptions,
         consumer: textFlag('Only this consumer'),
         key: { type: 'string', describe: 'Only this key' },
+        span: textFlag('For rolling: only this span, as the contract writes it'),
         after: {
           type: 'string',
           describe: 'For corrections: resume after the row with this cursor',
@@ -59,6 +60,10 @@ export const showCommand = defineCommand({
       .check(
         ({ what, after }) =>
           after === undefined || what === 'corrections' || '--after goes with show corrections.',
+      )
+      .check(
+        ({ what, span }) =>
+          span === undefined || what === 'rolling' || '--span goes with show rolling.',
       )
       .example('$0 show results --consumer billing --format csv', ''),
 });

@@ -37,3 +37,21 @@ export function clockChange(
   }
   return lateMs;
 }
+
+/** No zone has changed its clocks twice within this time. */
+const STEADY_MS = 6 * DAY_MS;
+
+/** The instants in a range at which a zone changes its offset. */
+export function* clockChanges(timeZone: string, range: { fromMs: number; toMs: number }) {
+  const zone = IANAZone.create(timeZone);
+  const offsetAt = (instantMs: number) => zone.offset(instantMs);
+  for (
+    let [atMs, before] = [range.fromMs, offsetAt(range.fromMs)];
+    atMs < range.toMs;
+    atMs += STEADY_MS
+  ) {
+    const after = offsetAt(atMs + STEADY_MS);
+    if (after !== before) yield clockChange(atMs, atMs + STEADY_MS, offsetAt);
+    before = after;
+  }
+}

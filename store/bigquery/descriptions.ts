@@ -10,6 +10,8 @@ const OF_CONSUMER: Record<string, string> = {
   results_:
     'Start here: the current numbers of NAME, one row for each key and window. `status` says whether a number can still change. Filter on window_start, so that BigQuery skips partitions.',
   final_: 'The rows of results_NAME that only a repair can change. Filter on window_start.',
+  rolling_:
+    'Sliding windows of NAME, one row for each key, span and step. A query reads all of panes_NAME, whatever its filter: `latemark show rolling --from --to` reads only a range.',
   versions_:
     'Every published version of each number of NAME, once. For current numbers read results_NAME. Filter on window_start.',
   corrections_: 'Each row that changed a window of NAME after its end. Filter on window_start.',
@@ -74,6 +76,7 @@ const COLUMNS: Record<string, string> = {
   'ledger_days.written_at': 'The day on which the entries were written.',
 
   key: "The value of the consumer's key. Several fields are a JSON list.",
+  span: 'The length of the sliding window, as the contract writes it.',
   window_start: 'The start of the window, which is included.',
   window_end: 'The end of the window, which is not included.',
   version: 'Counts from 1 as the answer is revised.',

@@ -1,4 +1,4 @@
-import type { Dialect } from '../dialect.js';
+import { jsonPath, type Dialect } from '../dialect.js';
 import type { Table } from '../relation.js';
 import { DEAD_LETTERS, LATE_FACTS } from '../tables.js';
 import { orNull } from '../views.js';
@@ -25,11 +25,18 @@ export function googleSql(dataset: Dataset, indexes: readonly Index[] = []): Dia
       return index ? unfiled(sql, index, table.columns) : sql.relation(table.name);
     },
     latest: (table) => sql.relation((repeating(table) ?? table).name),
-    numeric: (text) => `CAST(${text} AS NUMERIC)`,
+    numeric: (text) => `PARSE_NUMERIC(${text})`,
     aggregate: (kind, values) => `${kind.toUpperCase()}(${values})`,
     mean: (sum, count) => `SAFE_DIVIDE(${sum}, ${count})`,
     ratio: (dividend, divisor) => `SAFE_DIVIDE(${dividend}, ${divisor})`,
     millisBetween: (earlier, later) => `TIMESTAMP_DIFF(${later}, ${earlier}, MILLISECOND)`,
+    millis: (timestamp) => `UNIX_MILLIS(${timestamp})`,
+    timestamp: (millis) => `TIMESTAMP_MILLIS(${millis})`,
+    monthStartMs: (months) =>
+      `UNIX_MILLIS(TIMESTAMP(DATE_ADD(DATE '1970-01-01', INTERVAL ${months} MONTH)))`,
+    series: (column, count) =>
+      `(SELECT ${column} FROM UNNEST(GENERATE_ARRAY(0, ${count - 1})) AS ${column}) AS ${column}s`,
+    member: (json, path) => `JSON_VALUE(${json}, ${jsonPath(path)})`,
   };
   return sql;
 }

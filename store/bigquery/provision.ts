@@ -22,7 +22,7 @@ import { runQuery } from './query.js';
 const DEFINITION_LABEL = 'latemark_definition';
 
 /**
- * Brings a dataset up to a schema. It checks everything first, and drops nothing but an index. Each
+ * Brings a dataset up to a schema. It checks everything first, and drops no table but an index. Each
  * step is whole by itself and is skipped once done, so after an interruption it can be run again.
  */
 export async function provision(api: Api, schema: Schema): Promise<void> {
@@ -56,6 +56,10 @@ export async function provision(api: Api, schema: Schema): Promise<void> {
   await Promise.all(wanted.map(bringUp));
   for (const [index, view] of schema.views.entries()) {
     await updateView(api, sql, view, foundViews[index]);
+  }
+  for (const view of schema.retired ?? []) {
+    const isOurs = (await describe(api, view))?.labels?.[DEFINITION_LABEL] !== undefined;
+    if (isOurs) await execute(api, `DROP VIEW IF EXISTS ${sql.relation(view.name)}`);
   }
   for (const index of unwanted)
     if (await describe(api, index)) await execute(api, dropDdl(sql, index));

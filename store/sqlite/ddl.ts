@@ -1,4 +1,5 @@
 import { typeOf, type ColumnSpec, type ColumnType, type Table } from '../relation.js';
+import { ROLLING_MARK } from '../rolling-view.js';
 import type { Schema } from '../schema.js';
 import { LEDGER } from '../tables.js';
 import { columnList, type View } from '../views.js';
@@ -56,9 +57,11 @@ export function localDdl({ tables, views }: Schema): string[] {
 }
 
 /** Creates missing tables and columns, and replaces the views. Call it in a transaction. */
-export function applySchema(database: Database, { tables, views }: Schema): void {
+export function applySchema(database: Database, { tables, views, retired = [] }: Schema): void {
   for (const statement of PRIVATE_DDL) database.exec(statement);
-  for (const view of views) database.exec(`DROP VIEW IF EXISTS ${SQLITE.relation(view.name)}`);
+  const ours = database.prepare('SELECT 1 FROM sqlite_schema WHERE name = ? AND instr(sql, ?)');
+  const dropped = [...views, ...retired.filter(({ name }) => ours.get(name, ROLLING_MARK))];
+  for (const view of dropped) database.exec(`DROP VIEW IF EXISTS ${SQLITE.relation(view.name)}`);
   const columnsOf = database.prepare('SELECT lower(name) FROM pragma_table_info(?)').pluck();
   for (const table of tables.filter(isRowTable)) {
     for (const statement of tableDdl(table)) database.exec(statement);

@@ -1,22 +1,44 @@
 import { addDecimals, formatDecimal, parseDecimal } from '../../model/decimal.js';
-import type { Dialect } from '../dialect.js';
+import { jsonPath, type Dialect } from '../dialect.js';
 import { quote, type Database } from './sqlite.js';
 
-/** NUMERIC is text here. Only merging the several jobs of a drained lineage goes through REAL. */
+/** NUMERIC is text here. The SQL is what the `sqlite3` shell can run too. */
 export const SQLITE: Dialect = {
   name: quote,
   relation: quote,
   byWindow: ({ name }) => quote(name),
   latest: ({ name }) => quote(name),
   numeric: (text) => text,
-  aggregate: (kind, values) =>
-    kind === 'sum'
-      ? `decimal_sum(${values})`
-      : `CASE WHEN COUNT(${values}) = 1 THEN MAX(${values}) ELSE CAST(${kind}(CAST(${values} AS NUMERIC)) AS TEXT) END`,
-  mean: (sum, count) => `CAST(ROUND(CAST(${sum} AS REAL) / NULLIF(${count}, 0), 9) AS TEXT)`,
+  aggregate: (kind, values) => (kind === 'sum' ? `decimal_sum(${values})` : extreme(kind, values)),
+  mean,
   ratio: (dividend, divisor) => `CAST(${dividend} AS REAL) / NULLIF(${divisor}, 0)`,
   millisBetween: (earlier, later) => `(${later} - ${earlier})`,
+  millis: (timestamp) => timestamp,
+  timestamp: (millis) => millis,
+  monthStartMs: (months) => `strftime('%s', '1970-01-01', ${months} || ' months') * 1000`,
+  series: (column, count) =>
+    `(WITH RECURSIVE _series(${column}) AS (SELECT 0 UNION ALL SELECT ${column} + 1 FROM _series LIMIT ${count}) SELECT * FROM _series) AS ${column}s`,
+  member: (json, path) => `json_extract(${json}, ${jsonPath(path)})`,
 };
+
+/** Behind the place of their point, decimals of one sign sort as text by their size. */
+function extreme(kind: 'min' | 'max', values: string): string {
+  const sized = `char(64 + instr(${values} || '.', '.')) || ${values}`;
+  const hasOuterSign = `${values} ${kind === 'min' ? '' : 'NOT '}LIKE '-%'`;
+  return `substr(COALESCE(MAX(CASE WHEN ${hasOuterSign} THEN ${sized} END), MIN(${sized})), 2)`;
+}
+
+/** Long division in 64-bit integers. Only a sum of over 18 whole digits goes through REAL. */
+function mean(sum: string, count: string): string {
+  const size = `ltrim(${sum}, '-')`;
+  const whole = `CAST(${size} AS INTEGER)`;
+  const fraction = `CAST(substr(substr(${size}, instr(${size} || '.', '.') + 1) || '000000000', 1, 9) AS INTEGER)`;
+  const billionths = `((${whole} % ${count} * 1000000000 + ${fraction} + ${count} / 2) / ${count})`;
+  const digits = `printf('%d.%09d', ${whole} / ${count} + ${billionths} / 1000000000, ${billionths} % 1000000000)`;
+  const sign = `iif(${sum} LIKE '-%' AND ${whole} + ${billionths} > 0, '-', '')`;
+  return `CASE WHEN ${whole} >= 1e18 THEN CAST(CAST(${sum} AS REAL) / ${count} AS TEXT)
+    WHEN ${count} > 0 THEN ${sign} || rtrim(rtrim(${digits}, '0'), '.') END`;
+}
 
 /** The `sqlite3` shell has a function of this name built in, so the views work there too. */
 export function addDecimalSum(database: Database): void {

@@ -24,6 +24,7 @@ consumers:
     key: k
     window: 10s
     allowedLateness: 5s
+    rolling: [20s, 2m]
     measures: {rows: count, ranked: sum(x), select: mean(x), parts: min(x), t: max(x), netSum: sum(x), odd: 'max(a"\`b)'}
   deltas: {key: k, window: 10s, allowedLateness: 5s, sink: additive, measures: {changes: sum(x)}}
   silent: {key: k, absence: 8s, allowedLateness: 5s}
@@ -101,6 +102,7 @@ test('the dashboard reads the same from both stores', async (t) => {
   for (const address of [
     'overview?',
     'results?consumer=totals&measure=select',
+    'rolling?consumer=totals&measure=ranked&span=20s',
     'results?consumer=deltas&before=20000',
     "window?consumer=totals&measure=ranked&start=0&key=it's",
     'results?consumer=deltas&after=10000',
@@ -124,7 +126,7 @@ test('with a range, each report gives on BigQuery what it gives locally', async 
   const plain = (rows) =>
     JSON.stringify(rows, (name, value) => (IDS_AND_CLOCKS.test(name) ? undefined : value));
   const reports =
-    'results panes corrections late rejected ledger alerts alert-versions health partitions';
+    'results rolling panes corrections late rejected ledger alerts alert-versions health partitions';
   for (const report of reports.split(' ')) {
     const range =
       report === 'rejected' ? { fromMs: Date.now() - DAY_MS } : { fromMs: 0, toMs: 25_000 };
@@ -200,7 +202,9 @@ function statementsOf(views) {
     ...views.flatMap(({ name, columns }) => {
       const by = ['window_start', 'due'].find((column) => column in columns);
       const where = by ? ` WHERE ${by} >= @now` : '';
-      return name === 'rejected_input' ? [] : `SELECT * FROM \`${dataset}.${name}\`${where}`;
+      return /^(rejected_input|rolling_)/.test(name)
+        ? []
+        : `SELECT * FROM \`${dataset}.${name}\`${where}`;
     }),
   ];
   return [...sent.values(), ...others.map((sql) => ({ ...withTimes(sql), hasRange: true }))];

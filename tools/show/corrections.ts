@@ -9,6 +9,7 @@ import type { Store } from '../../store/store.js';
 import { readLineage } from '../history/lineage.js';
 import type { ReportFilter, Section } from '../report.js';
 import { addOrSubtract } from '../totals.js';
+import { ofMeasures } from './measures.js';
 
 /** The feed's order. A cursor is these values of a row. */
 const ORDER = ['visible_at', 'window_start', 'run_id', 'key', 'new_version'] as const;
@@ -45,12 +46,11 @@ export function corrections(
       );
       return row;
     };
-    return {
-      title: consumer.name,
+    return ofMeasures(consumer, {
       columns: { ...columns, ...changes, cursor: 'STRING' },
       brief: [...BRIEF, ...totals, ...Object.keys(changes)],
       pages: feed(store, stored, consumer, filter, after, complete),
-    };
+    });
   });
 }
 

@@ -1,6 +1,6 @@
 /** What `latemark show` prints. */
 export const REPORTS = [
-  ...(['results', 'panes', 'late', 'rejected', 'alerts', 'alert-versions'] as const),
+  ...(['results', 'rolling', 'panes', 'late', 'rejected', 'alerts', 'alert-versions'] as const),
   ...(['corrections', 'ledger', 'partitions', 'health'] as const),
 ];
 

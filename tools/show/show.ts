@@ -13,7 +13,9 @@ import { HEALTH, PARTITIONS, REJECTED_INPUT, type View } from '../../store/views
 import { withCausalOrder } from '../causal/causal-order.js';
 import type { ReportFilter, Section } from '../report.js';
 import { corrections } from './corrections.js';
+import { ofMeasures } from './measures.js';
 import type { Showable } from './reports.js';
+import { rolling } from './rolling.js';
 
 type Report = (store: Store, consumers: StoredConsumer[], filter: ReportFilter) => Section[];
 
@@ -35,7 +37,7 @@ function windows(viewOf: (consumer: WindowConsumer) => View, last: string[]): Re
         const measures = consumer.measures.map(({ name }) => name);
         const brief = [...LABELS, ...measures, ...last];
         const rows = section(store, viewOf(consumer), { equals: { key }, ranges, orderBy }, brief);
-        return { ...rows, title: consumer.name };
+        return ofMeasures(consumer, rows);
       });
 }
 
@@ -60,6 +62,7 @@ function withLineNumbers(page: Row[]): Row[] {
 
 const SECTIONS: Record<Showable, Report> = {
   results: windows(resultsView, ['unrepaired']),
+  rolling,
   panes: windows(versionsView, ['timing', 'mode', 'emitted_at']),
   alerts: alerts(ALERTS),
   'alert-versions': alerts(ALERT_HISTORY),
