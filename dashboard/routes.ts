@@ -13,6 +13,7 @@ import { readExplanation } from './queries/explanation.js';
 import { readHealth } from './queries/health.js';
 import { readLateEvents, readRejected } from './queries/late.js';
 import { readResults } from './queries/results.js';
+import { readRolling } from './queries/rolling.js';
 import { healthOf, scopeOfConsumer, type ConsumerScope } from './queries/scope.js';
 import { readWindow } from './queries/window.js';
 
@@ -78,6 +79,7 @@ export function routesOf(backend: Backend): Map<string, Route> {
   return new Map<string, Route>([
     ['/api/overview', () => readOverview(backend)],
     ['/api/results', about(z.object({ ...number, ...range }), readResults)],
+    ['/api/rolling', about(z.object({ ...number, ...range, span: text }), readRolling)],
     ['/api/window', about(z.object({ ...number, start: time }), readWindow)],
     ['/api/explanation', explain],
     ['/api/health', about(z.object({}), readHealth)],

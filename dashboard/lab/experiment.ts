@@ -1,4 +1,5 @@
 import { ascending } from '../../model/sorted.js';
+import { lengthText } from '../../model/time/grid.js';
 import { Distribution } from '../../tools/tune/distribution.js';
 import { ROUND_DURATIONS, roundAtLeast } from '../../tools/tune/round-durations.js';
 import { startSweep, traceSetting, type Judged } from '../../tools/tune/sweep.js';
@@ -42,6 +43,7 @@ export function experiment({ consumer, events, isWhole }: LabSample, request: La
     hasArrivals: events.some(({ arrivalMs }) => arrivalMs !== null),
     setting: { delay, lateness, window },
     own,
+    ownWindow: lengthText(consumer.window),
     stops,
 
     // Beside longer settings, the sweep recognises more copies than the trace of one can.

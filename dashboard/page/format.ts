@@ -5,6 +5,7 @@ import {
   MINUTE_MS,
   SECOND_MS,
 } from '../../model/time/duration.js';
+import type { Bar } from '../queries/answers.js';
 
 /** A figure that the runner cannot supply is never shown as zero. */
 export const UNAVAILABLE = 'unavailable';
@@ -15,10 +16,14 @@ export function exact(value: string | number | null): string {
   return String(value).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 
-/** Writes a column's values with the same number of places, so that their points line up. */
-export function aligned(rows: { value: string | null }[]): (value: string | null) => string {
+/**
+ * Writes a column's values with the same number of places, so that their points line up.
+ * A measure that cannot be added has no total, which is not the same as having no value.
+ */
+export function aligned(rows: { value: string | null }[], merges: boolean) {
   const places = Math.max(0, ...rows.map(({ value }) => value?.split('.')[1]?.length ?? 0));
-  return (value) => {
+  return (value: string | null): string => {
+    if (value === null && !merges) return UNAVAILABLE;
     if (value === null || places === 0) return exact(value);
     const [whole, fraction = ''] = value.split('.');
     return exact(`${whole}.${fraction.padEnd(places, '0')}`);
@@ -76,6 +81,10 @@ export function windowName(startMs: number, endMs: number, timeZone?: string): s
   const length = start.endsWith(':00') && end.endsWith(':00') ? 5 : 8;
   const endDay = day === lastDay ? '' : `${dateTime(endMs, timeZone).slice(0, 10)} `;
   return `${day} ${start.slice(0, length)}–${endDay}${end.slice(0, length)}`;
+}
+
+export function barName(bar: Bar, timeZone?: string): string {
+  return windowName(bar.span_start ?? bar.window_start, bar.window_end, timeZone);
 }
 
 /** Users' text, with the characters that would hide or reorder it spelled out. */

@@ -17,12 +17,14 @@ const REPLAY_EVERY_MS = 60_000;
 
 export function labPage(): Page<ConsumerSummary | undefined> {
   const sources = new Picker('Events', (source) => choose({ source, part: undefined, ...UNSET }));
-  const slider = (name: keyof LabSetting, label: string) =>
-    [name, new Slider(label, duration, (value) => choose({ [name]: value }))] as const;
+  let calendar: { sizeMs: number; text: string } | undefined;
+  const windowText = (ms: number) => (ms === calendar?.sizeMs ? calendar.text : duration(ms));
+  const slider = (name: keyof LabSetting, label: string, format: typeof windowText = duration) =>
+    [name, new Slider(label, format, (value) => choose({ [name]: value }))] as const;
   const sliders = [
     slider('delay', 'Delay'),
     slider('lateness', 'Allowed lateness'),
-    slider('window', 'Window'),
+    slider('window', 'Window', windowText),
   ];
   const partName = (part: number) => count(part + 1);
   const parts = new Slider('Part of the stream', partName, (part) => choose({ part }));
@@ -72,12 +74,13 @@ export function labPage(): Page<ConsumerSummary | undefined> {
       const lab = await get<Lab>('lab', { source, ...chosen });
       shown = { signature, source: label, atMs: Date.now() };
       body.hidden = about.element.hidden = false;
+      calendar = { sizeMs: lab.own.window, text: lab.ownWindow };
       for (const [name, one] of sliders) one.show(lab.stops[name], lab.setting[name]);
       parts.element.hidden = lab.stretch.parts === 1;
       parts.show([...Array(lab.stretch.parts).keys()], lab.stretch.part);
       reset.disabled = sliders.every(([name]) => lab.setting[name] === lab.own[name]);
       about.show([lab.events, lab.isWhole], () => sampleNote(lab));
-      lines.show(lab.setting, () => contractLines(lab.setting));
+      lines.show([lab.setting, lab.ownWindow], () => contractLines(lab));
       figures.show([lab.point, lab.events], () => figuresOf(lab));
       legend.show(lab.stretch, () => eventsLegend(lab));
       events.show([lab.stretch, lab.setting], () => eventsPlot(lab));
@@ -93,9 +96,12 @@ function sampleNote({ events, isWhole }: Lab): Child {
   );
 }
 
-function contractLines({ delay, lateness, window }: LabSetting): string {
-  const lines = Object.entries({ delay, allowedLateness: lateness, window });
-  return lines.map(([name, ms]) => `${name}: ${formatDuration(ms)}`).join('\n');
+function contractLines({ setting: { delay, lateness, window }, own, ownWindow }: Lab): string {
+  return [
+    `delay: ${formatDuration(delay)}`,
+    `allowedLateness: ${formatDuration(lateness)}`,
+    `window: ${window === own.window ? ownWindow : formatDuration(window)}`,
+  ].join('\n');
 }
 
 function figuresOf({ point, events }: Lab): Child {

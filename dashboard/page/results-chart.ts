@@ -1,17 +1,18 @@
 import uPlot from 'uplot';
 import { STATUSES } from '../../model/labels.js';
 import type { WindowSpec } from '../../model/time/windows.js';
-import type { WindowValue } from '../queries/answers.js';
+import type { Bar } from '../queries/answers.js';
 import { HIDDEN, inZone, numberAxis, overlay, timeAxis, type Area, type Plot } from './chart.js';
 import { h } from './dom.js';
-import { exact, windowName } from './format.js';
+import { aligned, barName } from './format.js';
 import { badge, texture } from './status.js';
 import { colour } from './theme.js';
 
 export interface Bars {
-  windows: WindowValue[];
+  windows: Bar[];
   spec: WindowSpec;
-  chosen?: WindowValue;
+  merges: boolean;
+  chosen?: Bar;
   watermarkMs: number | null;
 }
 
@@ -20,15 +21,17 @@ const MIN_SLOTS = 8;
 const GAP = 0.11;
 
 /** A bar for each window, with one series, and so one texture, for each status. */
-export function resultsPlot(bars: Bars, choose: (window: WindowValue) => void): Plot {
+export function resultsPlot(bars: Bars, choose: (window: Bar) => void): Plot {
   const { windows, spec } = bars;
   const fromMs = windows[0]!.window_start;
   const toMs = Math.max(windows.at(-1)!.window_end, fromMs + MIN_SLOTS * spec.sizeMs);
   const starts = windows.map(({ window_start }) => window_start);
+  const lengths = windows.map(({ window_start, window_end }) => window_end - window_start);
   const paths = uPlot.paths.bars!({
     disp: {
-      x0: { unit: 1, values: () => starts.map((startMs) => startMs + GAP * spec.sizeMs) },
-      size: { unit: 1, values: () => [(1 - 2 * GAP) * spec.sizeMs] },
+      x0: { unit: 1, values: () => starts.map((startMs, at) => startMs + GAP * lengths[at]!) },
+      // One width serves all the bars, and a month or a local day may be short.
+      size: { unit: 1, values: () => [(1 - 2 * GAP) * Math.min(...lengths)] },
     },
   });
   const series = STATUSES.map((status) => ({
@@ -85,7 +88,7 @@ function drawMarks(pen: CanvasRenderingContext2D, area: Area, { windows, waterma
   pen.fillText('watermark', Math.min(x, area.width - 22), -13);
 }
 
-function followPointer(plot: uPlot, bars: Bars, choose: (window: WindowValue) => void): void {
+function followPointer(plot: uPlot, bars: Bars, choose: (window: Bar) => void): void {
   const tip = h('div', { class: 'tip', hidden: true });
   const under = ({ clientX }: MouseEvent) => {
     const timeMs = plot.posToVal(clientX - plot.over.getBoundingClientRect().left, 'x');
@@ -105,8 +108,8 @@ function followPointer(plot: uPlot, bars: Bars, choose: (window: WindowValue) =>
     plot.over.style.cursor = window ? 'pointer' : '';
     if (!window) return;
     tip.replaceChildren(
-      h('div', {}, windowName(window.window_start, window.window_end, bars.spec.timeZone)),
-      h('strong', {}, exact(window.value)),
+      h('div', {}, barName(window, bars.spec.timeZone)),
+      h('strong', {}, aligned([], bars.merges)(window.value)),
       badge(window.status),
     );
     const left = plot.valToPos(window.window_start, 'x') - tip.offsetWidth - 8;

@@ -1,14 +1,16 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import type { Results } from '../queries/answers.js';
+import { lengthText } from '../../model/time/grid.js';
+import type { Bar, Results } from '../queries/answers.js';
 import { choose, param, type Params } from './address.js';
 import { div, h, Region } from './dom.js';
 import { field, Picker, setInput } from './widgets.js';
 
 const WINDOW_COUNTS = ['12', '24', '96', '240', '480'];
 
-/** The bar above the chart: measure, key and range. */
+/** The bar above the chart: measure, span, key and range. */
 export function resultsControls() {
   const measures = new Picker('Measure', (measure) => choose({ measure }));
+  const spans = new Picker('Span', (span) => choose({ span: span || undefined }));
   const counts = new Picker('Windows', (windows) => choose({ windows: windows || undefined }));
   const suggestions = new Region(h('datalist', { id: 'keys' }));
   const key = h('input', { type: 'search', list: 'keys', placeholder: 'All keys, in total' });
@@ -27,11 +29,24 @@ export function resultsControls() {
   return {
     element: div(
       'controls',
-      [measures.element, keyField, suggestions.element, h('span', { class: 'spacer' })],
+      [
+        measures.element,
+        spans.element,
+        keyField,
+        suggestions.element,
+        h('span', { class: 'spacer' }),
+      ],
       [counts.element, field('Until (UTC)', until)],
       div('buttons', earlier, later, newest),
     ),
-    show(consumer: WindowConsumer, measure: string, { windows, hasEarlier, hasLater }: Results) {
+    show(consumer: WindowConsumer, measure: string, results: Results<Bar>) {
+      const { windows, hasEarlier, hasLater } = results;
+      const rolling = (consumer.rolling ?? []).map(({ span }): [string, string] => [
+        span,
+        `Rolling ${span}`,
+      ]);
+      spans.element.hidden = rolling.length === 0;
+      spans.show([['', `Each ${lengthText(consumer.window)}`], ...rolling], param('span') ?? '');
       const names = consumer.measures.map(({ name }) => name);
       measures.show(names, measure);
       counts.show([['', 'Auto'], ...WINDOW_COUNTS], param('windows') ?? '');

@@ -1,10 +1,11 @@
 import type { WindowConsumer } from '../../contract/contract.js';
 import type { Status } from '../../model/labels.js';
-import type { Results, WindowValue } from '../queries/answers.js';
+import { lengthText } from '../../model/time/grid.js';
+import type { Bar, Results, WindowValue } from '../queries/answers.js';
 import { addressOf, choose, param } from './address.js';
 import { Chart } from './chart.js';
 import { div, h, Region, type Child } from './dom.js';
-import { aligned, count, duration, plural, visible, windowName } from './format.js';
+import { aligned, barName, count, duration, plural, visible } from './format.js';
 import type { Page } from './page.js';
 import { resultsPlot } from './results-chart.js';
 import { resultsControls } from './results-controls.js';
@@ -12,7 +13,7 @@ import { badge, MEANINGS } from './status.js';
 import { card, code, empty, heading, note, revealChosen, table } from './widgets.js';
 import { windowDetail } from './window-detail.js';
 
-const chooseWindow = ({ window_start }: WindowValue) => choose({ window: window_start });
+const chooseWindow = ({ window_start }: Bar) => choose({ window: window_start });
 
 export function resultsPage(): Page {
   const controls = resultsControls();
@@ -27,7 +28,7 @@ export function resultsPage(): Page {
     div('drill', list.element, detail.elements),
   );
   let revealedMs: number | undefined;
-  let windows: WindowValue[] = [];
+  let windows: Bar[] = [];
   chart.element.tabIndex = 0;
   chart.element.setAttribute('role', 'application');
   chart.element.addEventListener('keydown', (event) => {
@@ -50,46 +51,56 @@ export function resultsPage(): Page {
       if (consumer.kind !== 'window') return showNotice(consumer, () => noWindows(consumer.name));
       const [key, measure] = [param('key'), param('measure') ?? consumer.measures[0]!.name];
       const range = { windows: param('windows'), before: param('before'), after: param('after') };
-      const results = await get<Results>('results', { measure, key, ...range });
+      const span = consumer.rolling?.find((one) => one.span === param('span'))?.span;
+      const asked = { measure, key, span, ...range };
+      const results = await get<Results<Bar>>(span ? 'rolling' : 'results', asked);
+      const { merges } = results;
       ({ windows } = results);
       controls.show(consumer, measure, results);
       const chosen = chosenOf(windows);
-      const state = [consumer, measure, key, windows, chosen];
+      const state = [consumer, measure, key, span, windows, chosen];
       if (!chosen) return showNotice([state, range], () => noResults(consumer, key));
+      if (span && !merges) return showNotice(state, () => notRolling(measure));
       showNotice(state);
-      title.show([consumer, measure, key], () => titleOf(consumer, measure, key));
-      legend.show(windows, () => legendOf(windows));
-      list.show(state, () => windowsPanel(consumer, measure, windows, chosen));
+      title.show([consumer, asked], () => titleOf(consumer, asked));
+      legend.show(state, () => [legendOf(windows), whyUnavailable(measure, results)]);
+      list.show(state, () => windowsPanel(consumer, measure, results, chosen));
       if (chosen.window_start !== revealedMs) revealChosen(list.element);
       revealedMs = chosen.window_start;
-      const bars = { windows, chosen, watermarkMs, spec: consumer.window };
+      const bars = { windows, merges, chosen, watermarkMs, spec: consumer.window };
       chart.show(bars, () => resultsPlot(bars, chooseWindow));
 
-      await detail.update({ consumer, measure, window: chosen }, get);
+      if (span) return detail.showSpan(consumer, chosen);
+      await detail.update({ consumer, measure, merges, window: chosen as WindowValue }, get);
     },
   };
 }
 
-function chosenOf(windows: WindowValue[]): WindowValue | undefined {
+function chosenOf(windows: Bar[]): Bar | undefined {
   return (
     windows.find(({ window_start }) => String(window_start) === param('window')) ?? windows.at(-1)
   );
 }
 
-function titleOf(consumer: WindowConsumer, measure: string, key?: string): Child {
+function titleOf(
+  consumer: WindowConsumer,
+  { measure, key, span }: { measure: string; key?: string; span?: string },
+): Child {
   const { window, watermark, allowedLatenessMs, tooLate } = consumer;
   const field = consumer.key.join(' and ');
   const scope = key === undefined ? field && `, all keys` : `, ${field} ${visible(key)}`;
   const rules = [
-    `${duration(window.sizeMs)} windows in ${window.timeZone ?? 'UTC'}`,
+    `${lengthText(window)} windows in ${window.timeZone ?? 'UTC'}`,
+    ...(window.wallOffsetMs ? [`offset ${duration(window.wallOffsetMs)}`] : []),
     `delay ${duration(watermark.delayMs)}`,
     `allowed lateness ${duration(allowedLatenessMs)}`,
     `too late: ${tooLate}`,
   ];
-  return heading([measure, h('span', { class: 'quiet' }, scope)], note(rules.join(' · ')));
+  const name = span ? `${measure}, rolling ${span}` : measure;
+  return heading([name, h('span', { class: 'quiet' }, scope)], note(rules.join(' · ')));
 }
 
-function legendOf(windows: WindowValue[]): Child {
+function legendOf(windows: Bar[]): Child {
   const entry = (mark: Child, total: number) => h('li', {}, mark, h('b', {}, count(total)));
   const statuses = (Object.keys(MEANINGS) as Status[]).map((status) =>
     entry(badge(status), windows.filter((window) => window.status === status).length),
@@ -102,12 +113,11 @@ function legendOf(windows: WindowValue[]): Child {
 function windowsPanel(
   consumer: WindowConsumer,
   measure: string,
-  windows: WindowValue[],
-  chosen: WindowValue,
+  { windows, merges }: Results<Bar>,
+  chosen: Bar,
 ): Child {
-  const name = (one: WindowValue) =>
-    windowName(one.window_start, one.window_end, consumer.window.timeZone);
-  const format = aligned(windows);
+  const name = (one: Bar) => barName(one, consumer.window.timeZone);
+  const format = aligned(windows, merges);
   return [
     heading('Windows', note(plural(windows.length, 'window'))),
     table(
@@ -125,6 +135,26 @@ function windowsPanel(
       },
     ),
   ];
+}
+
+function whyUnavailable(measure: string, { windows, merges }: Results<Bar>): Child {
+  if (merges || windows.every(({ value }) => value !== null)) return undefined;
+  const advice =
+    param('key') === undefined
+      ? 'Choose a key to chart it.'
+      : ['Where several jobs wrote a window, ', code('latemark repair'), ' works it out again.'];
+  return note(
+    `${measure} cannot be added over keys or jobs, so such a total is unavailable. `,
+    advice,
+  );
+}
+
+function notRolling(measure: string): Child {
+  const single = h('button', { onclick: () => choose({ span: undefined }) }, 'Show single windows');
+  return empty(
+    `${measure} cannot be added over windows, so a rolling total is unavailable.`,
+    single,
+  );
 }
 
 function noWindows(consumer: string): Child {

@@ -1,8 +1,8 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import type { Explanation, Version, WindowDetail, WindowValue } from '../queries/answers.js';
+import type { Bar, Explanation, Version, WindowDetail, WindowValue } from '../queries/answers.js';
 import { choose, param } from './address.js';
 import { h, Region, type Child } from './dom.js';
-import { aligned, count, dateTime, duration, plural, visible, windowName } from './format.js';
+import { aligned, barName, count, dateTime, duration, exact, plural, visible } from './format.js';
 import type { Get } from './page.js';
 import { badge, MEANINGS } from './status.js';
 import { card, code, empty, heading, note, table } from './widgets.js';
@@ -10,6 +10,7 @@ import { card, code, empty, heading, note, table } from './widgets.js';
 interface Shown {
   consumer: WindowConsumer;
   measure: string;
+  merges: boolean;
   window: WindowValue;
   detail: WindowDetail;
 }
@@ -28,10 +29,15 @@ export function windowDetail(onKeys: (keys: string[]) => void) {
   let explained: { subject: string; explanation: Explanation } | undefined;
   return {
     elements: [keys.element, versions.element],
-    async update({ consumer, measure, window }: Omit<Shown, 'detail'>, get: Get) {
+    /** A rolling total has no versions of its own. */
+    showSpan(consumer: WindowConsumer, bar: Bar) {
+      keys.element.hidden = true;
+      versions.show([consumer, bar], () => spanPanel(consumer, bar));
+    },
+    async update({ consumer, measure, merges, window }: Omit<Shown, 'detail'>, get: Get) {
       const [start, key] = [window.window_start, param('detail') ?? param('key')];
       const detail = await get<WindowDetail>('window', { measure, start, key });
-      const shown = { consumer, measure, window, detail };
+      const shown = { consumer, measure, merges, window, detail };
       onKeys(detail.keys.map((one) => one.key));
       keys.element.hidden = consumer.key.length === 0;
       keys.show([shown, param('key')], () => keysPanel(shown));
@@ -50,8 +56,33 @@ export function windowDetail(onKeys: (keys: string[]) => void) {
   };
 }
 
-function keysPanel({ consumer, measure, window, detail }: Shown): Child {
-  const format = aligned(detail.keys);
+function spanPanel({ window }: WindowConsumer, bar: Bar): Child {
+  const open = () => choose({ span: undefined, window: bar.window_start });
+  return [
+    heading(barName(bar, window.timeZone), h('button', { onclick: open }, 'Show single windows')),
+    h('p', { class: 'reading' }, h('strong', {}, exact(bar.value)), badge(bar.status)),
+    h(
+      'p',
+      { class: 'explanation' },
+      'It adds up the windows of the span, and is final only when all of them have closed.',
+      lacking(bar.unrepaired),
+    ),
+  ];
+}
+
+function lacking(unrepaired: number): Child {
+  const repair = code('latemark repair');
+  return (
+    unrepaired > 0 && [
+      ` It lacks ${plural(unrepaired, 'diverted event')}, which `,
+      repair,
+      ' adds.',
+    ]
+  );
+}
+
+function keysPanel({ consumer, measure, merges, window, detail }: Shown): Child {
+  const format = aligned(detail.keys, merges);
   const isTotal = param('key') === undefined;
   const isCut = isTotal && detail.keys.length < window.keys;
   const settled = `${count(window.settled_keys)} of ${plural(window.keys, 'key')} closed`;
@@ -76,16 +107,16 @@ function keysPanel({ consumer, measure, window, detail }: Shown): Child {
 }
 
 function versionsPanel(
-  { consumer, measure, window, detail: { chosen } }: Shown,
+  { consumer, measure, merges, window, detail: { chosen } }: Shown,
   explanation?: Explanation,
 ): Child {
-  const name = windowName(window.window_start, window.window_end, consumer.window.timeZone);
+  const name = barName(window, consumer.window.timeZone);
   if (!chosen) return empty('The chosen key has no result in this window.', name);
   const hasKeys = consumer.key.length > 0;
   const isCharted = param('key') === chosen.key;
   const toggle = () => choose({ key: isCharted ? undefined : chosen.key });
   const button = isCharted ? 'Chart the total' : 'Chart this key';
-  const format = aligned([chosen, ...chosen.versions]);
+  const format = aligned([chosen, ...chosen.versions], merges);
   const isDelta = consumer.mode === 'discarding';
   const hasRuns = new Set(chosen.versions.map(({ run_id }) => run_id)).size > 1;
   return [
@@ -98,10 +129,7 @@ function versionsPanel(
       'p',
       { class: 'explanation' },
       MEANINGS[chosen.status],
-      chosen.unrepaired > 0 && [
-        ` It lacks ${plural(chosen.unrepaired, 'diverted event')}, which `,
-        [code('latemark repair'), ' adds.'],
-      ],
+      lacking(chosen.unrepaired),
       explanation && leftOut(explanation),
     ),
     table<Version>(

@@ -25,21 +25,28 @@ export interface ConsumerSummary {
 }
 
 /** One key's number for a window, or the total over its keys. */
-export interface WindowValue {
+export interface Bar {
   window_start: number;
   window_end: number;
+  /** For a rolling total, which ends with this window. */
+  span_start?: number;
   value: string | null;
   status: Status;
+  unrepaired: number;
+}
+
+export interface WindowValue extends Bar {
   keys: number;
   /** The keys that are `final` or `corrected`. */
   settled_keys: number;
   /** The highest version among the keys. */
   version: number;
-  unrepaired: number;
 }
 
-export interface Results {
-  windows: WindowValue[];
+export interface Results<One extends Bar = WindowValue> {
+  windows: One[];
+  /** Whether the measure can be added over keys, windows and jobs. If not, a null is unavailable. */
+  merges: boolean;
   hasEarlier: boolean;
   hasLater: boolean;
 }
@@ -141,6 +148,8 @@ export interface Lab {
   /** The setting that was tried, the contract's own, and the values that each slider offers. */
   setting: LabSetting;
   own: LabSetting;
+  /** The contract's own window as it is written, since `1w` is not `7d`, nor `1mo` `31d`. */
+  ownWindow: string;
   stops: Record<keyof LabSetting, number[]>;
   point: LabPoint;
   frontier: LabPoint[];

@@ -1,6 +1,11 @@
 import { withResults, type WindowConsumer } from '../../contract/contract.js';
 import { findNamed } from '../../contract/suggest.js';
-import { MEASURE_KINDS, measureColumns, type Measure } from '../../model/measures/measures.js';
+import {
+  MEASURE_KINDS,
+  measureColumns,
+  merges,
+  type Measure,
+} from '../../model/measures/measures.js';
 import type { Dialect } from '../../store/dialect.js';
 import { RESULT_COLUMNS } from '../../store/panes.js';
 import { pick } from '../../store/relation.js';
@@ -50,10 +55,7 @@ export function resultsWhere(
 export async function readResults(scope: ConsumerScope, request: ResultsRequest): Promise<Results> {
   const [consumer, measure] = measured(scope, request.measure);
   const range = await findRange(scope, consumer, request);
-  if (!range) {
-    const [hasEarlier, hasLater] = [request.after !== undefined, request.before !== undefined];
-    return { windows: [], hasEarlier, hasLater };
-  }
+  if (!range) return noResults(measure, request);
   const { key } = request;
   const sql = scope.store.dialect;
 
@@ -79,7 +81,12 @@ GROUP BY r.window_start ORDER BY r.window_start`,
     },
   });
   const { hasEarlier, hasLater } = range;
-  return { windows: rows.map(withTextValue), hasEarlier, hasLater };
+  return { windows: rows.map(withTextValue), merges: merges(measure), hasEarlier, hasLater };
+}
+
+export function noResults(measure: Measure, { after, before }: RangeRequest): Results<never> {
+  const [hasEarlier, hasLater] = [after !== undefined, before !== undefined];
+  return { windows: [], merges: merges(measure), hasEarlier, hasLater };
 }
 
 function overKeys(sql: Dialect, { name, kind }: Measure): string {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { panesTable } from '../../dist/store/index.js';
-import { minute, MORNING, sale, serve, SHOP } from '../support/dashboard.js';
+import { minute, MORNING, ROLLING_SHOP, sale, serve, SHOP } from '../support/dashboard.js';
 import { pick, runEvents } from '../support/run.js';
 
 async function shop(t, events = MORNING, options) {
@@ -215,4 +215,24 @@ test('with no ledger, the lab says so and offers generated streams', async (t) =
     frontier.find(({ delay_ms }) => delay_ms === own.delay),
     point,
   );
+});
+
+test('a span rolls over keys and windows, and what cannot be added is not', async (t) => {
+  const { store } = await runEvents(ROLLING_SHOP, MORNING, { keepOpen: true });
+  const { get } = await serve(t, store);
+  const rolled = (params) => get('rolling', { span: '20m', ...params });
+  const values = ({ windows }) => pick(windows, 'value').flat();
+  assert.deepEqual(
+    pick((await rolled()).windows, 'span_start', 'window_start', 'value', 'status', 'unrepaired'),
+    [
+      [minute(-10), minute(0), '9.3', 'final', 1],
+      [minute(0), minute(10), '3269.3', 'revisable', 1],
+      [minute(10), minute(20), '3267', 'provisional', 0],
+    ],
+  );
+  assert.deepEqual(values(await rolled({ key: 'soho', after: minute(10) })), ['3260.3', '3267']);
+  assert.deepEqual(values(await rolled({ measure: 'closing' })), ['9', '160', '7']);
+  assert.deepEqual(values(await rolled({ measure: 'buyers' })), [null, null, null]);
+  assert.deepEqual(values(await get('results', { measure: 'buyers' })), [null, '2', '1']);
+  await assert.rejects(rolled({ span: '1h' }), /sales has no span/);
 });

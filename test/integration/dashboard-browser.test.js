@@ -3,7 +3,15 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { after, before, test } from 'node:test';
 import { jsonLines, workspace } from '../support/cli.js';
-import { addressOf, minute, MORNING, sale, serve, SHOP } from '../support/dashboard.js';
+import {
+  addressOf,
+  minute,
+  MORNING,
+  ROLLING_SHOP,
+  sale,
+  serve,
+  SHOP,
+} from '../support/dashboard.js';
 import { until } from '../support/kill.js';
 import { runEvents } from '../support/run.js';
 import { startChromium } from './servers/chromium.js';
@@ -212,4 +220,29 @@ test('late events can be searched, and an empty or failed view says why', async 
   await page.getByText('no results for the key nowhere').waitFor();
   store.database.exec('DROP TABLE panes_sales');
   await page.getByRole('alert').getByText('panes_sales').waitFor();
+});
+
+test('a span can be chosen, and a total that cannot be added reads unavailable', async (t) => {
+  const { store } = await runEvents(ROLLING_SHOP, MORNING, { keepOpen: true });
+  const { url } = await serve(t, store, { refreshMs: 200 });
+  const { page, problems, cells, reading } = await visit(t, `${url}#results?consumer=sales`);
+  await page.getByLabel('Span').selectOption('20m');
+  await reading(/^3,267\.?0?provisional$/);
+  assert.deepEqual((await cells('Windows'))[1], [
+    '2026-03-02 09:00–09:20',
+    '3,269.3',
+    'revisable▲1',
+  ]);
+  await page.getByLabel('Measure').selectOption('buyers');
+  await page.getByText('cannot be added over windows').waitFor();
+  await page.getByRole('button', { name: 'Show single windows' }).click();
+  await page.getByText('cannot be added over keys').waitFor();
+  assert.deepEqual(
+    (await cells('Windows')).map(([, value]) => value),
+    ['1', '2', 'unavailable'],
+  );
+
+  await page.goto(`${url}#lab?consumer=monthly`);
+  await page.getByLabel('For the contract').getByText('window: 1mo').waitFor();
+  assert.deepEqual(problems, []);
 });

@@ -19,6 +19,18 @@ export const SHOP = {
   },
 };
 
+export const ROLLING_SHOP = {
+  ...SHOP,
+  consumers: {
+    sales: {
+      ...SHOP.consumers.sales,
+      rolling: ['20m'],
+      measures: { revenue: 'sum(x)', buyers: 'distinct(id)', closing: 'last(x)' },
+    },
+    monthly: { window: '1mo' },
+  },
+};
+
 /** An event that happened at one minute and arrived at another. */
 export function sale(id, k, x, happened, arrived = happened, p = 'main') {
   return { id, k, x, p, t: minute(happened), a: minute(arrived) };
