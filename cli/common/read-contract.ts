@@ -3,6 +3,7 @@ import { dirname, resolve } from 'node:path';
 import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { parseContract, type TransformLoader } from '../../contract/parse.js';
+import { windowCautions } from '../../contract/windows.js';
 import { decodeWhole } from '../../formats/decode.js';
 import { offerTransform } from '../../formats/unpacking/transform.js';
 import { cannotRead, sizeOf } from '../../sources/files/batches.js';
@@ -27,7 +28,9 @@ export function readDocument(path: string): string {
 }
 
 export function readContract(path: string): Contract {
-  return parseContract(readDocument(path), path, transformLoader(path));
+  const contract = parseContract(readDocument(path), path, transformLoader(path));
+  for (const caution of windowCautions(contract)) warn(caution);
+  return contract;
 }
 
 /** A transform's path starts from the folder of the file that names it. */

@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { connect } from '../../dist/store/index.js';
 import { batchTotals, shownTotals } from '../support/batch-totals.js';
+import { CALENDAR, expectedCounts, shownCounts, WINTER } from '../support/calendar-run.js';
 import { ROOT, workspace } from '../support/cli.js';
 import { pick } from '../support/run.js';
 import { childrenOf } from '../support/processes.js';
@@ -123,6 +124,20 @@ function fileRuns(start) {
       ['a', 'open'],
       ['b', 'resolved'],
     ]);
+  });
+
+  test('weeks, months and business days are local ones, and roll up to final rows', async (t) => {
+    const space = workspace(t);
+    space.write('contract.json', CALENDAR);
+    space.write('events.jsonl', WINTER.toReversed());
+    await succeeded(startRun(runner.server, space));
+    assert.deepEqual(shownCounts(space.show('results')), expectedCounts(WINTER));
+    const months = pick(space.show('results', '--consumer', 'monthly'), 'count').flat();
+    assert.deepEqual(pick(space.show('rolling'), 'count', 'status'), [
+      ...months.map((count, at) => [count + (months[at - 1] ?? 0), 'final']),
+      [months.at(-1), 'provisional'],
+    ]);
+    space.ok(['audit', '--input', 'events.jsonl']);
   });
 
   test("a bundle's error reaches the user", async (t) => {
