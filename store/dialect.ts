@@ -23,6 +23,8 @@ export interface Dialect extends DecimalSql {
   monthStartMs(months: string): string;
   /** A table whose one column holds the integers from 0 up to `count`, which is left out. */
   series(column: string, count: number): string;
+  /** A query that is computed by itself. SQLite would copy its expressions into each outer condition. */
+  apart(query: string): string;
   /** A value inside JSON text. The path is of names that the contract has validated. */
   member(json: string, path: readonly string[]): string;
 }

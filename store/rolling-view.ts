@@ -128,6 +128,7 @@ function rolled(
         return `${value} AS ${sql.name(name)}`;
       }),
   );
+  const bounded = `SELECT *, ${startOf('_from')} AS _start_ms, ${startOf('_to')} AS _end_ms FROM _numbered`;
   return `WITH _results AS (${resultsAndWaiting(sql, consumer, parts)}),
 ${ROLLING_MARK} AS (
   SELECT _span, _key, ${numberOf('_first_ms')} AS _last, _first_ms, ${columnList(sql, values)}
@@ -140,7 +141,7 @@ _numbered AS (
   SELECT *, _last + 1 AS _to, _last + 1 - ${bySpan(spans.map(({ windows }) => windows))} AS _from
   FROM _rolled_${rounds.length} WHERE status IS NOT NULL
 ),
-_bounded AS (SELECT *, ${startOf('_from')} AS _start_ms, ${startOf('_to')} AS _end_ms FROM _numbered),
+_bounded AS (${sql.apart(bounded)}),
 _finality AS (
   SELECT answered_through AS _answered_ms, final_through AS _final_ms
   FROM (${finality(sql, consumer, later)}) AS _through

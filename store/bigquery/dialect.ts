@@ -36,6 +36,7 @@ export function googleSql(dataset: Dataset, indexes: readonly Index[] = []): Dia
       `UNIX_MILLIS(TIMESTAMP(DATE_ADD(DATE '1970-01-01', INTERVAL ${months} MONTH)))`,
     series: (column, count) =>
       `(SELECT ${column} FROM UNNEST(GENERATE_ARRAY(0, ${count - 1})) AS ${column}) AS ${column}s`,
+    apart: (query) => query,
     member: (json, path) => `JSON_VALUE(${json}, ${jsonPath(path)})`,
   };
   return sql;

@@ -18,6 +18,7 @@ export const SQLITE: Dialect = {
   monthStartMs: (months) => `strftime('%s', '1970-01-01', ${months} || ' months') * 1000`,
   series: (column, count) =>
     `(WITH RECURSIVE _series(${column}) AS (SELECT 0 UNION ALL SELECT ${column} + 1 FROM _series LIMIT ${count}) SELECT * FROM _series) AS ${column}s`,
+  apart: (query) => `${query} LIMIT -1 OFFSET 0`,
   member: (json, path) => `json_extract(${json}, ${jsonPath(path)})`,
 };
 
