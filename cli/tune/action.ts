@@ -69,6 +69,9 @@ async function tuneFiles(contract: Contract | undefined, paths: string[], args: 
 
 async function tuneLedger(contract: Contract | undefined, store: Store, args: TuneArgs) {
   const catalog = await readCatalog(store);
+  if (catalog.consumers.length === 0) {
+    throw new UsageError(`${store.label} holds no run to tune. Give the events with --input.`);
+  }
   const all = contract?.consumers ?? catalog.consumers.map((stored) => stored.consumer);
   const consumer = pickConsumer(all, args.consumer);
   const lineage = consumersNamed(catalog, consumer.name)[0]!;
