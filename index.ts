@@ -20,6 +20,7 @@ export type { Trigger, Triggering } from './runners/triggers.js';
 export type { Consumer, Contract } from './contract/contract.js';
 export { DocumentError } from './contract/document.js';
 export { LatemarkError, RunError, UsageError } from './contract/errors.js';
+export { readContract } from './cli/common/read-contract.js';
 export { parseContract } from './contract/parse.js';
 export type { Fate } from './model/fates.js';
 export type { Status, Timing } from './model/labels.js';

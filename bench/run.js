@@ -1,6 +1,6 @@
 // npm run bench -- [EVENTS…] [--rounds N] [--no-flink] [--headline]
 // Checks that Latemark, Flink and plain Node agree, then times them in turn. Unless --headline, it goes
-// on to other producers' files, more consumers and the audit. It exits 1 if a target against Flink is missed.
+// on to other producers' files, more consumers, the audit and expressions. It exits 1 if a target against Flink is missed.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -82,7 +82,7 @@ console.log();
 const areMet = targets.map((target) => reportTarget(...target));
 process.exitCode = areMet.includes(false) ? 1 : 0;
 
-for (const script of values.headline ? [] : ['producers.js', 'scaling.js', 'audit.js']) {
+for (const script of values.headline ? [] : ['producers.js', 'scaling.js', 'audit.js', 'computed.js']) {
   console.log();
   const args = [join(BENCH, script), String(Math.max(...sizes)), values.rounds];
   execute(process.execPath, args, { stdio: ['ignore', 'inherit', 'pipe'] });

@@ -166,6 +166,15 @@ export function fieldsOf(contract: Contract): string[] {
   return [...new Set(usagesOf(contract).flatMap(({ inputs }) => [...inputs]))];
 }
 
+/** Those of them that a whole file may lack: it tests them for being empty, or only for deletion. */
+export function optionalFieldsOf(contract: Contract): string[] {
+  const undeleted = { ...contract, events: { ...contract.events, deleted: undefined } };
+  const needed = usagesOf(undeleted).flatMap(({ inputs, optional }) =>
+    [...inputs].filter((name) => !optional.has(name)),
+  );
+  return fieldsOf(contract).filter((name) => !needed.includes(name));
+}
+
 /** Those of them that it reads as numbers. */
 export function numericFieldsOf(contract: Contract): string[] {
   const formulas = new Formulas(contract.fields);

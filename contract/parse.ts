@@ -10,7 +10,7 @@ import { contractSchema, type WrittenConsumer, type WrittenContract } from './sc
 export type TransformLoader = (path: string) => string;
 
 const refuseTransform: TransformLoader = () => {
-  throw new UsageError('is loaded only for a contract that is read from a file of its own.');
+  throw new UsageError("is loaded only from a contract's file. Use readContract(path).");
 };
 
 /** Validates a contract written in YAML or JSON. `file` is the name that errors give. */

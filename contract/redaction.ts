@@ -1,8 +1,7 @@
 // What `events.redact` means for the fields that a contract reads.
 import { Formulas } from '../model/expressions/formulas.js';
-import type { Usage } from '../model/expressions/usage.js';
-import { inputsOf, measuredFields } from '../model/measures/measures.js';
-import { measuresOf, sharedFieldsOf, type Contract } from './contract.js';
+import { measuredFields } from '../model/measures/measures.js';
+import { measuresOf, sharedFieldsOf, usagesOf, type Contract, type EventFields } from './contract.js';
 import { at, type Problem } from './document.js';
 
 /** Whether one is the other or a part of it. An index is no step: redacting goes through lists. */
@@ -12,9 +11,7 @@ function overlap(a: string, b: string): boolean {
 }
 
 /** The redacted field that a value could give away, if any. */
-export function redactedIn({ read, passed }: Usage, { events }: Contract): string | undefined {
-  const { redact, body } = events;
-  const paths = [...read, ...passed];
+function redactedIn(paths: string[], { redact, body }: Pick<EventFields, 'redact' | 'body'>) {
   if (body && paths.some((path) => overlap(path, body.field))) return redact[0];
   // A CSV header matches in any letter case.
   const loose = (name: string) => name.toLowerCase().replace(/[\s_-]+/g, '_');
@@ -30,7 +27,8 @@ export function* redactionProblems(contract: Contract): Iterable<Problem> {
     ...consumers.flatMap((one) => [...one.key, ...measuredFields(measuresOf(one))]),
   ];
   for (const name of new Set(stored)) {
-    const leak = redactedIn(formulas.usageOf(name), contract);
+    const { read, passed } = formulas.usageOf(name);
+    const leak = redactedIn([...read, ...passed], events);
     if (leak === undefined) continue;
     const through = `${name}.`.startsWith(`${leak}.`) ? name : `${leak}" in "${name}`;
     yield problem(
@@ -42,25 +40,11 @@ export function* redactionProblems(contract: Contract): Iterable<Problem> {
   }
 }
 
-/** Whether a stored payload may lack what the contract needs in order to read it again. */
-export function needsRedacted(contract: Contract): boolean {
-  const { events, consumers } = contract;
-  const { redact, body, deleted } = events;
+/** Whether a payload from which `redact` was removed may lack what a contract makes of an event. */
+export function needsRedacted(contract: Contract, redact: string[]): boolean {
   if (redact.length === 0) return false;
+  const { body } = contract.events;
   if (contract.transform || redact.some((name) => body && overlap(name, body.field))) return true;
-  const formulas = new Formulas(contract.fields);
-  const conditions = [deleted, ...consumers.map(({ condition }) => condition)];
-  const names = consumers.flatMap((one) => [
-    ...[...one.key, ...inputsOf(measuresOf(one)).map(({ field }) => field)],
-    ...one.where.map(({ field }) => field).filter((field) => formulas.fields.has(field)),
-  ]);
-  const usages = [
-    ...conditions.flatMap((text) => (text === undefined ? [] : formulas.condition(text).usage)),
-    ...[...sharedFieldsOf({ ...events, required: [] }), ...names].map((name) =>
-      formulas.usageOf(name),
-    ),
-  ];
-  return usages.some((usage) =>
-    redactedIn({ ...usage, read: new Set([...usage.read, ...usage.optional]) }, contract),
-  );
+  const paths = usagesOf(contract).flatMap((one) => [...one.read, ...one.passed, ...one.optional]);
+  return redactedIn(paths, { redact, body }) !== undefined;
 }

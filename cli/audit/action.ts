@@ -6,6 +6,7 @@ import { storeMarks } from '../../tools/history/since-last.js';
 import { inputFlag } from '../common/input-flag.js';
 import { hintAtKey } from '../common/key-hint.js';
 import { withStore } from '../common/open-store.js';
+import { readContract } from '../common/read-contract.js';
 import { warn } from '../common/terminal.js';
 import { rangeOf } from '../common/time-flags.js';
 import type { AuditArgs } from './options.js';
@@ -13,6 +14,8 @@ import { failureText, printAudit } from './print.js';
 
 export async function action(args: AuditArgs): Promise<void> {
   const { consumer, key, sinceLast } = args;
+  // The stored contract reads the input. This one only supplies the code that it names by hash.
+  if (args.contract !== undefined) readContract(args.contract);
   const options = { consumer, key, sinceLast, input: inputFlag(args), ...rangeOf(args) };
   const { marks, ...report } = await withStore(args, async (store) => {
     await hintAtKey(store, args);

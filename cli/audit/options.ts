@@ -17,6 +17,7 @@ export const auditCommand = defineCommand({
           ...listFlag('The files that the run read, to check or replace the ledger'),
           requiresArg: true,
         },
+        contract: textFlag("With --input, the run's contract, if it names a transform"),
         ...changedFilesOption,
         ...sortOption,
         key: { type: 'string', describe: "List this key's windows, in place of the sum over keys" },

@@ -3,14 +3,13 @@ import { rehearse, type Rehearsal } from '../../tools/rehearse/rehearse.js';
 import { parseScenario, type Scenario } from '../../tools/rehearse/scenario.js';
 import { show } from '../../tools/show/show.js';
 import { printLines, printRows } from '../common/output.js';
-import { readContract, readDocument } from '../common/read-contract.js';
+import { readContract, readDocument, transformLoader } from '../common/read-contract.js';
 import { inert } from '../common/terminal.js';
 import type { RehearseArgs } from './options.js';
 
 export function readScenario(path: string): Scenario {
-  return parseScenario(readDocument(path), path, (name) =>
-    readContract(resolve(dirname(path), name)),
-  );
+  const loadContract = (name: string) => readContract(resolve(dirname(path), name));
+  return parseScenario(readDocument(path), path, loadContract, transformLoader(path));
 }
 
 async function playerOf(args: RehearseArgs): Promise<(scenario: Scenario) => Promise<Rehearsal>> {

@@ -8,6 +8,7 @@ import { textAt } from '../spans.js';
 import { orNull, type EventBatch } from './event.js';
 import { EventParser } from './parser.js';
 import type { Projection } from './projection.js';
+import { Scanner } from './scanner.js';
 import type { Selection } from './selector.js';
 
 /** Null where the input, or the contract, lacks it. */
@@ -80,6 +81,14 @@ export function eventsIn(input: InputBatch, contract: Contract): ParsedEvent[] {
   const batch = parser.parse(input);
   const rows = [...batch.timesMs.keys()].filter((row) => !batch.rejections.has(row));
   return rows.map((row) => eventAt(batch, row, parser.projection));
+}
+
+/** What the records hold in a field that the contract names, computed or not, where they hold any. */
+export function textsIn(input: InputBatch, contract: Contract, field: string): string[] {
+  const scanner = new Scanner(contract);
+  const { length, bytes, fields } = scanner.scan(input);
+  const spans = fields[scanner.projection.slotOf(field)]!;
+  return Array.from({ length }, (_, row) => textAt(bytes, spans, row) ?? '').filter(Boolean);
 }
 
 export function forEachSelected(

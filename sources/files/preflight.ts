@@ -1,12 +1,14 @@
-import { fieldsOf, type Contract } from '../../contract/contract.js';
+import { fieldsOf, optionalFieldsOf, type Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { nearest } from '../../contract/suggest.js';
-import { columnIndex } from '../../formats/csv/cells.js';
-import { fieldReader } from '../../formats/events/field-reader.js';
-import type { InputBatch } from '../../formats/input.js';
-import { isObject, parseExactly, pathTo } from '../../formats/json/fields.js';
+import { columnIndex, splitRow } from '../../formats/csv/cells.js';
+import { textsIn } from '../../formats/events/single-events.js';
+import { needsUnpacking, Unpacker } from '../../formats/events/unpacker.js';
+import type { CsvLayout, InputBatch, InputRecord } from '../../formats/input.js';
+import { parseExactly, pathTo } from '../../formats/json/fields.js';
 import { quoted } from '../../model/text.js';
 import { isAmbiguousDate } from '../../model/time/time-text.js';
+import { hintFor, leavesOf } from './field-hints.js';
 
 const FIELDS_LISTED = 40;
 /** `20260302`, or a spreadsheet's day number such as `46083.38`. */
@@ -15,7 +17,9 @@ const DATE_AS_NUMBER = /^(?:20\d\d[01]\d[0-3]\d|4\d{4}(?:[.,]\d+)?)$/;
 /** Finds what would spoil every event of a file: a field that it lacks, or ambiguous dates. */
 export class Preflight {
   private missing: string[];
+  private readonly optional: string[];
   private readonly found = new Set<string>();
+  private sample: Record<string, unknown> | undefined;
   private hasCheckedDates = false;
 
   constructor(
@@ -25,11 +29,13 @@ export class Preflight {
   ) {
     // Events that follow nothing have no parent, and a whole file may be of those.
     this.missing = fieldsOf({ ...contract, events: { ...contract.events, parent: undefined } });
+    this.optional = optionalFieldsOf(contract);
   }
 
   /** Whether the file has now shown all that it must. */
   read(batch: InputBatch): boolean {
-    if (batch.layout.format === 'csv') this.readHeader(batch.layout.columns);
+    if (needsUnpacking(this.contract)) this.readUnpacked(batch);
+    else if (batch.layout.format === 'csv') this.readHeader(batch.layout, batch.records.at(0));
     else for (const { text } of batch.records) this.readJson(text);
     if (!this.hasCheckedDates && batch.records.length > 0) {
       this.checkDates(batch);
@@ -38,18 +44,30 @@ export class Preflight {
     return this.missing.length === 0 && this.hasCheckedDates;
   }
 
-  /** Names the fields that nothing read so far has had. */
+  /** Names the fields that nothing read so far has had. Of those that may be absent, it only warns. */
   lack(): string | undefined {
     if (this.missing.length === 0 || this.found.size === 0) return undefined;
     const found = [...this.found];
-    const names = this.missing.map((field) => {
-      const close = nearest(field, found);
+    const used = fieldsOf(this.contract);
+    const unused = found.filter((field) => columnIndex(used, field) < 0);
+    const lacking = this.missing.filter(
+      (field) => !this.optional.includes(field) || nearest(field, unused) !== undefined,
+    );
+    if (lacking.length === 0) {
+      const names = this.missing.splice(0).map(quoted).join(' or ');
+      this.warn?.(`${this.name} has no field ${names}, so the contract's expressions find it empty.`);
+      return undefined;
+    }
+    const hint = hintFor(lacking, this.sample ?? {});
+    const names = lacking.map((field) => {
+      const close = hint ? undefined : nearest(field, found);
       return `"${field}"${close === undefined ? '' : ` (is it ${quoted(close)}?)`}`;
     });
-    return `${this.name} has no field ${names.join(' or ')}, which the contract names. Its fields are: ${found.slice(0, FIELDS_LISTED).join(', ')}.`;
+    const after = this.contract.transform ? ' After the transform, its' : ' Its';
+    return `${this.name} has no field ${names.join(' or ')}, which the contract names.${after} fields are: ${found.slice(0, FIELDS_LISTED).join(', ')}.${hint}`;
   }
 
-  private readHeader(columns: string[]): void {
+  private readHeader({ columns, delimiter }: CsvLayout, first: InputRecord | undefined): void {
     for (const field of this.missing) {
       const index = columnIndex(columns, field);
       if (index < 0 || columns.lastIndexOf(columns[index]!) === index) continue;
@@ -57,23 +75,39 @@ export class Preflight {
     }
     this.missing = this.missing.filter((field) => columnIndex(columns, field) < 0);
     for (const column of columns) this.found.add(column);
+    const cells = splitRow(first?.text ?? '', delimiter) ?? [];
+    this.sample ??= Object.fromEntries(columns.map((column, at) => [column, cells[at]]));
     const lack = this.lack();
     if (lack) throw new UsageError(lack);
   }
 
   private readJson(text: string): void {
-    const mayHave = (field: string) => /\W/.test(field) || text.includes(`"${field}"`);
-    if (this.found.size > 0 && !this.missing.some(mayHave)) return;
+    const mayHave = (field: string) => text.includes(`${/\w*$/.exec(field)![0]}"`);
+    const isOdd = (field: string) => /[^\w.]|\.\d+$/.test(field);
+    if (this.found.size > 0 && !this.missing.some((one) => isOdd(one) || mayHave(one))) return;
     const parsed = parseExactly(text);
-    if (!('record' in parsed)) return;
-    this.missing = this.missing.filter((field) => !pathTo(parsed.record, field));
-    this.list(parsed.record, '');
+    if ('record' in parsed) this.see(parsed.record, pathTo);
   }
 
-  private list(record: Record<string, unknown>, prefix: string): void {
-    for (const [key, value] of Object.entries(record)) {
-      if (isObject(value)) this.list(value, `${prefix}${key}.`);
-      else if (this.found.size < FIELDS_LISTED) this.found.add(prefix + key);
+  private readUnpacked({ layout, records }: InputBatch): void {
+    const unpacker = new Unpacker(this.contract, layout);
+    for (const { text } of records) {
+      if (this.missing.length === 0 && this.found.size > 0) return;
+      const layers = unpacker.open(text);
+      if (!Array.isArray(layers)) continue;
+      for (const layer of layers) this.see(layer, (record, name) => unpacker.pathIn(record, name));
+    }
+  }
+
+  private see(
+    record: Record<string, unknown>,
+    find: (record: Record<string, unknown>, name: string) => unknown,
+  ): void {
+    this.sample ??= record;
+    this.missing = this.missing.filter((field) => !find(record, field));
+    for (const [field] of leavesOf(record)) {
+      if (this.found.size >= FIELDS_LISTED) return;
+      this.found.add(field);
     }
   }
 
@@ -96,14 +130,13 @@ export class Preflight {
     }
   }
 
-  private checkDates({ layout, records }: InputBatch): void {
+  private checkDates(batch: InputBatch): void {
     this.hasCheckedDates = true;
     const { time, arrival, timeFormat } = this.contract.events;
     if (timeFormat !== 'auto') return;
+    const first = { ...batch, records: batch.records.slice(0, 100) };
     for (const field of arrival === undefined ? [time] : [time, arrival]) {
-      const read = fieldReader(layout, [field]);
-      const values = records.slice(0, 100).map(({ text }) => read(text));
-      const times = values.flatMap((fields) => (Array.isArray(fields) && fields[0]) || []);
+      const times = textsIn(first, this.contract, field);
       if (times.length > 0 && times.every((text) => DATE_AS_NUMBER.test(text))) {
         this.warn?.(
           `${this.name}: ${field} ${quoted(times[0]!)} is read as seconds since 1970. If it is a date, set events.timeFormat (such as yyyyMMdd), or export a spreadsheet's dates as text.`,

@@ -4,7 +4,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { fieldsOf, type Contract } from '../../contract/contract.js';
 import { columnIndex } from '../../formats/csv/cells.js';
 import { fieldReader } from '../../formats/events/field-reader.js';
-import { eventsIn } from '../../formats/events/single-events.js';
+import { eventsIn, textsIn } from '../../formats/events/single-events.js';
+import { needsUnpacking } from '../../formats/events/unpacker.js';
 import type { InputBatch, InputRecord, Layout } from '../../formats/input.js';
 import { HOUR_MS } from '../../model/time/duration.js';
 
@@ -23,9 +24,9 @@ export function mayStillGrow(path: string): boolean {
 }
 
 /** False for a row of units or of totals. A time that is only written another way has digits. */
-export function hasTime({ text }: InputRecord, layout: Layout, { events }: Contract): boolean {
-  const fields = fieldReader(layout, [events.time])(text);
-  return Array.isArray(fields) && /\d/.test(fields[0] ?? '');
+export function hasTime(record: InputRecord, layout: Layout, contract: Contract): boolean {
+  const times = textsIn({ source: '', layout, records: [record] }, contract, contract.events.time);
+  return /\d/.test(times[0] ?? '');
 }
 
 /** Sorts what a splitter held at the end of a file into what is settled and what may change. */
@@ -58,11 +59,16 @@ function isWhole(record: InputRecord, layout: Layout, contract: Contract): boole
   if (!isWellFormed(record, layout)) return false;
   if (layout.format === 'json' || record.text.endsWith('"')) return true;
   const last = layout.columns.findLastIndex(Boolean);
-  return fieldsOf(contract).every((field) => columnIndex(layout.columns, field) !== last);
+  return fieldsRead(layout, contract).every((field) => columnIndex(layout.columns, field) !== last);
 }
 
 /** Whether a record says what its first `length` characters said. */
 export function readsTheSame(text: string, length: number, layout: Layout, contract: Contract) {
-  const read = fieldReader(layout, fieldsOf(contract));
+  const read = fieldReader(layout, fieldsRead(layout, contract));
   return isDeepStrictEqual(read(text), read(text.slice(0, length)));
+}
+
+/** Any column may matter to a transform, or hold the body. */
+function fieldsRead(layout: Layout, contract: Contract): string[] {
+  return layout.format === 'csv' && needsUnpacking(contract) ? layout.columns : fieldsOf(contract);
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Contract } from '../../contract/contract.js';
 import { SourceDocument, type Path } from '../../contract/document.js';
-import { contractIn } from '../../contract/parse.js';
+import { contractIn, type TransformLoader } from '../../contract/parse.js';
 import { JSON_LAYOUT, type InputBatch } from '../../formats/input.js';
 import { timeParser } from '../../model/time/time-text.js';
 import type { Signal } from '../../runners/direct/signals.js';
@@ -62,13 +62,14 @@ export function parseScenario(
   text: string,
   file: string,
   loadContract: (path: string) => Contract,
+  loadTransform?: TransformLoader,
 ): Scenario {
   const document = new SourceDocument(text, file);
   const written = document.validate(scenarioSchema);
   const contract =
     typeof written.contract === 'string'
       ? loadContract(written.contract)
-      : contractIn(document, written.contract, ['contract']);
+      : contractIn(document, written.contract, ['contract'], loadTransform);
   const parseTime = timeParser(contract.events.timeFormat, contract.events.timeZone);
   const timeAt = (path: Path, value: string | number) => {
     const timeMs = parseTime(String(value));

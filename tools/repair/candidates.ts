@@ -1,6 +1,8 @@
 import type { Contract, WindowConsumer } from '../../contract/contract.js';
+import { needsRedacted } from '../../contract/redaction.js';
 import { isKeyed } from '../../formats/events/single-events.js';
 import { JSON_LAYOUT, sourceAt, type InputBatch, type Layout } from '../../formats/input.js';
+import { isAtHand } from '../../formats/unpacking/transform.js';
 import { LATE_EVENTS } from '../../store/late-views.js';
 import { forEachRow, selectPages } from '../../store/select.js';
 import { REJECTED } from '../../store/tables.js';
@@ -31,13 +33,6 @@ interface Takers {
 /** Their payloads are only a part of the record, and half a row may still parse. */
 const CUT_SHORT = ['too_large', 'incomplete'];
 
-/** Then no stored payload holds all that its event would count for. */
-function redactsAnInput({ events }: Contract, { measures }: WindowConsumer): boolean {
-  return measures.some(({ field }) =>
-    events.redact.some((name) => `${field}.`.startsWith(`${name}.`)),
-  );
-}
-
 /** Where a repair's events come from. */
 export class Candidates {
   /** Rejected input that still cannot be used, and records of a file that cannot. */
@@ -67,7 +62,7 @@ export class Candidates {
       const event = { id, key: key!, event_time: event_time!, partition, sequence, measure_values };
       this.takers.offer({ ...event, origin: 'diverted', input_id, divertedBy: run_id });
     });
-    const ofRepairs = this.former.filter(({ repairIds }) => repairIds !== null);
+    const ofRepairs = await this.readersOfRepairs();
     if (ofRepairs.length === 0) return;
     const selection = selectionOf(scope, { consumer: consumer.name });
     await forEachRow(selectPages(store, LATE_EVENTS, selection), (letter) => {
@@ -80,6 +75,18 @@ export class Candidates {
     });
   }
 
+  /** Code that only ever read rejected input has counted no copy of an event that the run could read. */
+  private async readersOfRepairs(): Promise<FormerReader[]> {
+    const readers = this.former.filter(({ repairIds }) => repairIds !== null);
+    if (readers.every(({ contract }) => isAtHand(contract))) return readers;
+    const backfills = new Set<string>();
+    const rows = this.lineage.tables.repairedEvents({ equals: { origin: 'backfill' } });
+    await forEachRow(rows, ({ repair_id }) => backfills.add(repair_id));
+    return readers.filter(
+      ({ contract, repairIds }) => isAtHand(contract) || repairIds!.some((id) => backfills.has(id)),
+    );
+  }
+
   async readRejected(): Promise<void> {
     const { lineage, consumer } = this;
     const { store } = lineage.tables;
@@ -87,7 +94,14 @@ export class Candidates {
     const scope = { equals: { origin: 'rejected' } };
     await forEachRow(lineage.tables.repairedEvents(scope), (row) => done.add(row.input_id));
     const [first] = lineage.runs;
-    const lacksInput = lineage.runs.some(({ contract }) => redactsAnInput(contract, consumer));
+    const lacksInput = lineage.runs.some(({ contract }) =>
+      needsRedacted(this.reader.contract, contract.events.redact),
+    );
+    // One way of reading rejects every copy of a record alike, so then its code is not needed.
+    const ofRun = this.former.filter(({ repairIds }) => repairIds === null);
+    const askable = this.former.filter(
+      (reader) => isAtHand(reader.contract) || ofRun.length > 1 || reader !== ofRun[0],
+    );
     await forEachRow(
       selectPages(store, REJECTED, { orderBy: ['written_at', 'input_id'] }),
       (row) => {
@@ -103,7 +117,8 @@ export class Candidates {
         // Read alone and with no stamp, a future arrival would pass for a stream that is ahead.
         const stampMs = row.reason === 'future_arrival' ? row.written_at : undefined;
         const records = [{ position, text: payload, arrivalMs: row.arrival_time ?? stampMs }];
-        this.take({ source, layout, records }, 'rejected', () => input_id);
+        const former = row.reason.startsWith('future_') ? this.former : askable;
+        this.take({ source, layout, records }, 'rejected', () => input_id, former);
       },
     );
   }
@@ -118,8 +133,9 @@ export class Candidates {
     batch: InputBatch,
     origin: Candidate['origin'],
     idOf: (source: string, position: number | string) => string,
+    former = this.former,
   ): void {
-    const others = this.former
+    const others = former
       .filter((reader) => reader.way !== this.reader.way)
       .map((reader) => ({ reader, readings: reader.read(batch) }));
     this.reader.read(batch).forEach((reading, at) => {

@@ -28,7 +28,8 @@ export interface FormerReader extends Reader {
 export function readerOf(whole: Contract, stored: WindowConsumer): Reader {
   const consumer = consumerIn(whole, stored);
   const contract = { ...whole, consumers: [consumer] };
-  const readBatch = ledgerEventReader(contract, consumer);
+  // Made when first needed: a repair of diverted events needs no transform's code.
+  let readBatch: ReturnType<typeof ledgerEventReader> | undefined;
   const names = consumer.measures.flatMap((measure) => {
     const [read, own] = [measure, stored.measures.find(({ name }) => name === measure.name)].map(
       (one) => one && inputOf(one)?.name,
@@ -48,6 +49,7 @@ export function readerOf(whole: Contract, stored: WindowConsumer): Reader {
     way: wayOf(whole, stored),
     read(batch) {
       const readings: Reading[] = [];
+      readBatch ??= ledgerEventReader(contract, consumer);
       readBatch(batch, (reading) => readings.push(renamed(reading)));
       return readings;
     },
