@@ -62,7 +62,7 @@ export class Cell {
     if (error instanceof Uncomputed) return error.rejection;
     if (!(error instanceof UnreadableValue)) throw error;
     const { name, isSecret } = this.options;
-    const problem = isSecret && error.label ? `${error.label} cannot be read so.` : error.message;
+    const problem = isSecret ? error.discreet : error.message;
     return { reason: 'invalid_value', message: `${name}: ${problem}` };
   }
 }

@@ -10,6 +10,8 @@ export class Cursor {
   /** For each of `fieldsOf(contract)`. */
   inputs: Spans[] = [];
   row = 0;
+  /** How many events have been in hand. */
+  turn = 0;
   /** Whether a number that is only digits and a point can be taken as it stands. */
   hasPlainNumbers = true;
 }
@@ -18,9 +20,16 @@ export class Cursor {
 export function inputField(cursor: Cursor, input: number): Operation {
   const start = () => cursor.inputs[input]![2 * cursor.row]!;
   const end = () => cursor.inputs[input]![2 * cursor.row + 1]!;
+  // A loop may ask for a long text at every item.
+  let text: string | null = null;
+  let turn = -1;
   return {
     type: 'any',
-    value: () => (start() === end() ? null : cursor.bytes.toString('utf8', start(), end())),
+    value() {
+      if (turn === cursor.turn) return text;
+      turn = cursor.turn;
+      return (text = start() === end() ? null : cursor.bytes.toString('utf8', start(), end()));
+    },
     inPlace: {
       number() {
         const isShort = cursor.hasPlainNumbers && end() - start() <= LONGEST_SHORT_DECIMAL;

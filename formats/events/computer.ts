@@ -35,6 +35,7 @@ export class Computer {
   /** Each comes after those that it reads. */
   private readonly cells: Cell[] = [];
   private readonly fieldCells = new Map<string, Cell>();
+  private readonly inputFields;
   private readonly outputs: Output[];
 
   constructor(
@@ -42,7 +43,8 @@ export class Computer {
     private readonly projection: Projection,
   ) {
     const formulas = new Formulas(contract.fields);
-    const { computed } = projection;
+    const { computed, inputs } = projection;
+    this.inputFields = inputs.map((_, input) => inputField(this.cursor, input));
     const conditions = computed.map(({ condition }) => condition && formulas.condition(condition));
     const usages = computed.map(({ name }, index) =>
       conditions[index] ? conditions[index].usage : formulas.usageOf(name),
@@ -71,6 +73,7 @@ export class Computer {
     for (let row = 0; row < length; row++) {
       if (unreadable.size > 0 && unreadable.has(row)) continue;
       cursor.row = row;
+      cursor.turn++;
       for (const cell of cells) cell.evaluate();
       for (const { cell, slot, condition, twin } of outputs) {
         const { value, fault } = cell;
@@ -100,7 +103,7 @@ export class Computer {
     const inputBytes = () =>
       own.reduce((sum, input) => sum + byteLengthAt(cursor.inputs[input]!, cursor.row), 0);
     const field = (name: string) =>
-      this.fieldCells.get(name)?.operation ?? inputField(cursor, inputs.indexOf(name));
+      this.fieldCells.get(name)?.operation ?? this.inputFields[inputs.indexOf(name)]!;
     const scope = { field, reader: new Reader(this.notation, inputBytes) };
     const isSecret = this.contract.events.redact.length > 0;
     const cell = new Cell(formula, scope, { ...options, isSecret });

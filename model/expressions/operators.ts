@@ -34,7 +34,7 @@ export const OPERATORS: Record<string, Builtin> = {
 /** Bounding each result keeps a chain of products from growing without end. */
 export function bounded<Result extends Decimal | null>(result: Result): Result {
   if (result === null || fitsNumeric(result)) return result;
-  throw new UnreadableValue('', 'a result has over 29 whole digits.');
+  throw new UnreadableValue('a result has over 29 whole digits.');
 }
 
 function arithmetic(operate: (a: Decimal, b: Decimal) => Decimal | null): Builtin {
@@ -78,7 +78,7 @@ function partOf(structure: Value[] | Members, key: Term, reader: Reader): Value 
     return name !== null && Object.hasOwn(structure, name) ? structure[name] : null;
   }
   if (typeof key.literal === 'string') {
-    throw new UnreadableValue(key.label, `${key.label} asks a list for a member. Use map or [0].`);
+    throw new UnreadableValue(`${key.label} asks a list for a member. Use map or [0].`);
   }
   const index = reader.number(value, key.label);
   return typeof index === 'number' ? structure[index / DECIMAL_ONE] : null;

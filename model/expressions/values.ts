@@ -7,11 +7,12 @@ export interface Members {
   [name: string]: Value;
 }
 
-/** An event's value cannot be used as an expression asks. `label` is the part that gave it. */
+/** An event's value cannot be used as an expression asks. */
 export class UnreadableValue extends Error {
   constructor(
-    readonly label: string,
     message: string,
+    /** The same without the value. */
+    readonly discreet = message,
   ) {
     super(message);
   }
@@ -63,14 +64,14 @@ export class Reader {
     this.isToppedUp = true;
     if (this.steps >= 0) return;
     const message = 'it takes too many steps for an event of this size. Avoid a loop in a loop.';
-    throw new UnreadableValue('', message);
+    throw new UnreadableValue(message);
   }
 
   number(value: Value, label: string): Decimal | null {
     if (value === null || isNumber(value)) return value;
     const number = this.notation.number(label, this.text(value)!);
     if (typeof number !== 'object' || number === null) return number;
-    throw new UnreadableValue(label, number.message);
+    throw new UnreadableValue(number.message, `${label} is not a number.`);
   }
 
   /** Undefined for text that is no number. */
@@ -121,8 +122,8 @@ export class Reader {
     return list;
   }
 
-  unreadable(value: Value, label: string, problem: string): UnreadableValue {
-    return new UnreadableValue(label, `${label} ${quoted(this.text(value) ?? '')} ${problem}`);
+  private unreadable(value: Value, label: string, problem: string): UnreadableValue {
+    return new UnreadableValue(`${label} ${quoted(this.text(value) ?? '')} ${problem}`, `${label} ${problem}`);
   }
 
   /** As the text of a field that is a list or an object: its numbers are in quotes. */
@@ -130,7 +131,7 @@ export class Reader {
     this.spend(4);
     if (value === null || typeof value === 'boolean') return String(value);
     if (typeof value !== 'object') return JSON.stringify(this.text(value));
-    if (depth > MAX_NESTING) throw new UnreadableValue('', 'its value is nested too deeply.');
+    if (depth > MAX_NESTING) throw new UnreadableValue('its value is nested too deeply.');
     if (Array.isArray(value)) return `[${value.map((one) => this.json(one, depth + 1)).join()}]`;
     const members = Object.entries(value).map(
       ([name, one]) => `${this.json(name, depth)}:${this.json(one, depth + 1)}`,

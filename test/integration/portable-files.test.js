@@ -11,6 +11,7 @@ import { batchTotals, shownTotals } from '../support/batch-totals.js';
 import { CALENDAR, expectedCounts, shownCounts, WINTER } from '../support/calendar-run.js';
 import { ROOT, workspace } from '../support/cli.js';
 import { pick } from '../support/run.js';
+import { assertShop, ENRICH, enveloped, RECEIPTS, SHOP } from '../support/shop.js';
 import { childrenOf } from '../support/processes.js';
 import { WRITERS } from './faulty-proxy.js';
 import { onRunner, startBeside } from './portable.js';
@@ -106,6 +107,15 @@ function fileRuns(start) {
       duplicate: events - counted,
       first_answers: space.totals.length,
     });
+  });
+
+  test('workers get the transform with the job, and compute as the direct runner does', async (t) => {
+    const space = workspace(t);
+    space.write('enrich.js', ENRICH);
+    space.write('contract.json', SHOP);
+    space.write('events.jsonl', RECEIPTS.map(enveloped));
+    await succeeded(startRun(runner.server, space));
+    assertShop(space);
   });
 
   test('a single message over 4 MB, bad input and silences all arrive', async (t) => {

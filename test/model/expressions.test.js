@@ -140,6 +140,7 @@ test('a value that cannot be read is named', () => {
 test('work that is linear in the event is done, and more is cut off', () => {
   const record = { l: Array(50_000).fill(1), note: 'x'.repeat(100_000) };
   assert.equal(valueOf('sum(l.filter(n, n > 0).map(n, n * 2 + 1))', record), '150000');
+  assert.equal(valueOf('l.all(a, note != null && l[1] == 1)', record), 'true');
   const doubling = Object.fromEntries(
     Array.from({ length: 60 }, (_, n) => [n ? `f${n}` : 'x', `concat(f${n + 1}, f${n + 1})`]),
   );
@@ -148,7 +149,6 @@ test('work that is linear in the event is done, and more is cut off', () => {
       'size(l.map(a, l.map(b, 1)))',
       'l.map(a, l)',
       'l.exists(a, 2 in l)',
-      'l.all(a, note != null)',
       "l.exists(a, note == 'é')",
       'l.all(a, size(note) > 0)',
     ].map((x) => ({ x })),
