@@ -82,7 +82,9 @@ console.log();
 const areMet = targets.map((target) => reportTarget(...target));
 process.exitCode = areMet.includes(false) ? 1 : 0;
 
-for (const script of values.headline ? [] : ['producers.js', 'scaling.js', 'audit.js', 'computed.js']) {
+for (const script of values.headline
+  ? []
+  : ['producers.js', 'scaling.js', 'audit.js', 'computed.js']) {
   console.log();
   const args = [join(BENCH, script), String(Math.max(...sizes)), values.rounds];
   execute(process.execPath, args, { stdio: ['ignore', 'inherit', 'pipe'] });

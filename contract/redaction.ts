@@ -1,7 +1,13 @@
 // What `events.redact` means for the fields that a contract reads.
 import { Formulas } from '../model/expressions/formulas.js';
 import { measuredFields } from '../model/measures/measures.js';
-import { measuresOf, sharedFieldsOf, usagesOf, type Contract, type EventFields } from './contract.js';
+import {
+  measuresOf,
+  sharedFieldsOf,
+  usagesOf,
+  type Contract,
+  type EventFields,
+} from './contract.js';
 import { at, type Problem } from './document.js';
 
 /** Whether one is the other or a part of it. An index is no step: redacting goes through lists. */

@@ -123,7 +123,10 @@ export class Reader {
   }
 
   private unreadable(value: Value, label: string, problem: string): UnreadableValue {
-    return new UnreadableValue(`${label} ${quoted(this.text(value) ?? '')} ${problem}`, `${label} ${problem}`);
+    return new UnreadableValue(
+      `${label} ${quoted(this.text(value) ?? '')} ${problem}`,
+      `${label} ${problem}`,
+    );
   }
 
   /** As the text of a field that is a list or an object: its numbers are in quotes. */

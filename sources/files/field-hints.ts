@@ -15,7 +15,8 @@ const DEEPEST = 8;
 export function* leavesOf(record: Sample, prefix = '', depth = 0): Iterable<[string, unknown]> {
   for (const [key, value] of Object.entries(record)) {
     const isBranch = isObject(value) && Object.keys(value).length > 0 && depth < DEEPEST;
-    if (isBranch && !(value instanceof Number)) yield* leavesOf(value, `${prefix}${key}.`, depth + 1);
+    if (isBranch && !(value instanceof Number))
+      yield* leavesOf(value, `${prefix}${key}.`, depth + 1);
     else yield [prefix + key, value];
   }
 }

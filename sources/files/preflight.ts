@@ -55,7 +55,9 @@ export class Preflight {
     );
     if (lacking.length === 0) {
       const names = this.missing.splice(0).map(quoted).join(' or ');
-      this.warn?.(`${this.name} has no field ${names}, so the contract's expressions find it empty.`);
+      this.warn?.(
+        `${this.name} has no field ${names}, so the contract's expressions find it empty.`,
+      );
       return undefined;
     }
     const hint = hintFor(lacking, this.sample ?? {});

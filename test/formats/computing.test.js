@@ -80,13 +80,16 @@ test('an unreadable value rejects an event only where it is used', async () => {
       { t: 1, number: 'three', price: 1 },
     ],
   );
-  assert.deepEqual(pick(await show('health'), 'consumer', 'counted', 'filtered', 'rejected').sort(), [
-    ['ignores', 2, 0, 1],
-    ['keys', 1, 0, 2],
-    ['lists', 1, 0, 2],
-    ['measures', 1, 0, 2],
-    ['passes', 1, 1, 1],
-  ]);
+  assert.deepEqual(
+    pick(await show('health'), 'consumer', 'counted', 'filtered', 'rejected').sort(),
+    [
+      ['ignores', 2, 0, 1],
+      ['keys', 1, 0, 2],
+      ['lists', 1, 0, 2],
+      ['measures', 1, 0, 2],
+      ['passes', 1, 1, 1],
+    ],
+  );
 });
 
 test('a transform keeps the numbers that it leaves alone, and a bad result rejects one event', (t) => {
@@ -108,8 +111,8 @@ test('a transform keeps the numbers that it leaves alone, and a bad result rejec
   const space = job(t, code, written, `${lines.join('\n')}\n`);
   space.ok(RUN);
   const { stdout } = space.ok(['show', 'results', '--format', 'csv']);
-  assert.match(stdout, /^12345678901234567891,.*,123456789012\.123456789,/m);
-  assert.match(stdout, /^doubled,.*,0\.5,/m);
+  assert.match(stdout, /^c,12345678901234567891,.*,123456789012\.123456789,/m);
+  assert.match(stdout, /^c,doubled,.*,0\.5,/m);
   const messages = space.show('rejected').map(({ message }) => message.slice(14, 32));
   assert.deepEqual(messages, [
     'returned a promise',
@@ -138,7 +141,10 @@ test('a module that could not run on a worker is refused with the contract', (t)
   for (const [code, problem] of Object.entries(problems)) {
     const space = job(t, code, { consumers: total() }, []);
     space.write('other.js', '');
-    assert.match(refusal(space, RUN), new RegExp(`contract.json:1: transform: .*${problem.source}`));
+    assert.match(
+      refusal(space, RUN),
+      new RegExp(`contract.json:1: transform: .*${problem.source}`),
+    );
   }
 });
 
@@ -195,7 +201,12 @@ test('a rejected envelope is repaired from its payload with a mended field', asy
 test('a payload that lacks a field of the filter is not judged without it', async (t) => {
   const space = folder(t, { events: { redact: 'email' }, main: { where: 'email == null' } });
   space.contract.events.required = 'n';
-  await space.finish([space.write('a.jsonl', [{ t: 1, k: 'a', v: 1, email: 'x' }, { t: 1, k: 'a', v: 10, n: 1 }])]);
+  await space.finish([
+    space.write('a.jsonl', [
+      { t: 1, k: 'a', v: 1, email: 'x' },
+      { t: 1, k: 'a', v: 10, n: 1 },
+    ]),
+  ]);
   const mend = ({ events }) => delete events.required;
   assert.equal((await space.repair({ rejected: true, mend })).unusable, 1);
   assert.equal(await space.total(), 10);
@@ -267,8 +278,8 @@ test('a killed run resumes to the same totals, and not with other code', async (
   };
   const space = job(t, code, written, events);
   for (const point of ['3:1', '3:0']) {
-    const { signal } = await start(RUN, { cwd: space.dir, ...crashingAt(point) }).ended;
-    assert.equal(signal, 'SIGKILL');
+    const { signal, stderr } = await start(RUN, { cwd: space.dir, ...crashingAt(point) }).ended;
+    assert.equal(signal, 'SIGKILL', stderr);
   }
   space.write('enrich.js', code.replace('2', '3'));
   assert.match(refusal(space, RUN), /events\.time \(through transform\).* --fresh/);
@@ -276,9 +287,15 @@ test('a killed run resumes to the same totals, and not with other code', async (
   space.ok(RUN);
   const kept = events.filter(({ id }) => id % 3 !== 0);
   const counted = kept.filter(({ price }) => price > 2);
-  assert.equal(space.show('results')[0].total, counted.reduce((sum, { price }) => sum + price / 2, 0));
+  assert.equal(
+    space.show('results')[0].total,
+    counted.reduce((sum, { price }) => sum + price / 2, 0),
+  );
   assert.deepEqual(
-    space.show('rejected').map(({ position }) => position - 1).sort((a, b) => a - b),
+    space
+      .show('rejected')
+      .map(({ position }) => position - 1)
+      .sort((a, b) => a - b),
     kept.filter(({ price }) => price === 'free').map(({ id }) => id),
   );
   space.ok(['audit', '--input', 'events.jsonl', '--contract', 'contract.json']);

@@ -18,7 +18,8 @@ function computed(fields, texts, layout = JSON_LAYOUT) {
   assert.equal(scan.unreadable.size, 0);
   const slot = scanner.projection.slotOf('x');
   return texts.map(
-    (_, row) => scan.uncomputed.get(row)?.[slot] ?? textAt(scan.bytes, scan.fields[slot], row) ?? '',
+    (_, row) =>
+      scan.uncomputed.get(row)?.[slot] ?? textAt(scan.bytes, scan.fields[slot], row) ?? '',
   );
 }
 
@@ -27,7 +28,9 @@ const valueOf = (x, record = {}) => computed({ x }, [JSON.stringify(record)])[0]
 const COLUMNS = ['a', 'b', 's', 'w', 'lines'];
 const asJson = (value) => JSON.stringify(value)?.replace(/"(-?\d[\d.]*)"/g, '$1');
 const asRow = (delimiter, mark) => (record) =>
-  COLUMNS.map((name) => (name === 'lines' ? asJson(record.lines) : record[name]?.replace('.', mark)))
+  COLUMNS.map((name) =>
+    name === 'lines' ? asJson(record.lines) : record[name]?.replace('.', mark),
+  )
     .map((cell = '') => `"${cell.replaceAll('"', '""')}"`)
     .join(delimiter);
 const csv = (delimiter, decimal) => ({ format: 'csv', delimiter, columns: COLUMNS, decimal });
@@ -48,8 +51,16 @@ function assertAsModel({ text, of }, events) {
     }
   });
   for (const [form, [write, layout]] of Object.entries(FORMS)) {
-    const values = computed({ x: 'y', y: text }, events.map((one) => write(one)), layout);
-    assert.deepEqual(values.map((value) => value.reason ?? value), expected, `${text} in ${form}`);
+    const values = computed(
+      { x: 'y', y: text },
+      events.map((one) => write(one)),
+      layout,
+    );
+    assert.deepEqual(
+      values.map((value) => value.reason ?? value),
+      expected,
+      `${text} in ${form}`,
+    );
   }
 }
 
@@ -120,7 +131,8 @@ const VALUES = {
 };
 
 test('the manual’s rules for text, emptiness and lists hold', () => {
-  for (const [text, value] of Object.entries(VALUES)) assert.equal(valueOf(text, RECORD), value, text);
+  for (const [text, value] of Object.entries(VALUES))
+    assert.equal(valueOf(text, RECORD), value, text);
 });
 
 test('a value that cannot be read is named', () => {
@@ -171,7 +183,8 @@ test('a mistake is reported at its line and column', () => {
   const problems = {
     'fields: {x: "a * * b"}': 'c.yaml:1:18: fields.x: did not expect "*" here.',
     'fields:\n  x: a +': 'c.yaml:2:9: fields.x: the expression ends too soon.',
-    'fields:\n  x: >\n    a +\n    lowr(b)': /^c.yaml:4:5: .* no function lowr. Did you mean "lower"/,
+    'fields:\n  x: >\n    a +\n    lowr(b)':
+      /^c.yaml:4:5: .* no function lowr. Did you mean "lower"/,
     "fields:\n  x: 'a == ''b'' and c'": /^c.yaml:2:18: .* Write && for "and"/,
     'fields:\n  x: a = 1': /^c.yaml:2:8: .* Compare with ==/,
     'fields:\n  x: Unit Price * 2': /^c.yaml:2:11: .*field\('Unit Price'\)/,
@@ -211,7 +224,12 @@ test('any text is either an expression that runs, or a contract error', () => {
   const edit = fc.tuple(expression, fc.nat(), fc.nat(3), word);
   const text = fc.oneof(
     fc.array(word, { maxLength: 7 }).map((some) => some.join(' ')),
-    edit.map(([{ text }, at, cut, put]) => text.split(/\b/).toSpliced(at % 20, cut, put).join('')),
+    edit.map(([{ text }, at, cut, put]) =>
+      text
+        .split(/\b/)
+        .toSpliced(at % 20, cut, put)
+        .join(''),
+    ),
   );
   const outcomes = new Set();
   fc.assert(

@@ -100,7 +100,9 @@ const COMPARISONS = {
 const choice = (truth, side) =>
   fc
     .tuple(truth, side, side)
-    .map(([c, a, b]) => term(`(${c.text} ? ${a.text} : ${b.text})`, (e) => (c.of(e) ? a : b).of(e)));
+    .map(([c, a, b]) =>
+      term(`(${c.text} ? ${a.text} : ${b.text})`, (e) => (c.of(e) ? a : b).of(e)),
+    );
 const coalesce = (side) =>
   fc
     .tuple(side, side)
@@ -127,19 +129,41 @@ const terms = fc.letrec((tie) => {
   const quoted = fc.constantFrom(...WORDS).map((one) => term(JSON.stringify(one), () => one));
   const textField = fc.constantFrom('s', 'w').map((name) => term(name, (e) => e[name] || null));
   /** A bare field, which becomes a number only by what is done to it. */
-  const operand = fc.oneof(field.map((name) => term(name, (e) => numberOf(e[name]))), number);
+  const operand = fc.oneof(
+    field.map((name) => term(name, (e) => numberOf(e[name]))),
+    number,
+  );
   return {
     number: oneOf(
-      fc.oneof(literal, field.map((name) => term(`number(${name})`, (e) => numberOf(e[name])))),
+      fc.oneof(
+        literal,
+        field.map((name) => term(`number(${name})`, (e) => numberOf(e[name]))),
+      ),
       ...infix(ARITHMETIC, operand),
-      strict((a) => `-${a}`, (a) => -a, operand),
+      strict(
+        (a) => `-${a}`,
+        (a) => -a,
+        operand,
+      ),
       strict((a) => `abs(${a})`, abs, operand),
-      strict((a) => `floor(${a})`, (a) => a - (((a % ONE) + ONE) % ONE), operand),
+      strict(
+        (a) => `floor(${a})`,
+        (a) => a - (((a % ONE) + ONE) % ONE),
+        operand,
+      ),
       fc.integer({ min: -3, max: 9 }).chain((places) => {
         const unit = 10n ** BigInt(9 - places);
-        return strict((a) => `round(${a}, ${places})`, (a) => rounded(a, unit) * unit, operand);
+        return strict(
+          (a) => `round(${a}, ${places})`,
+          (a) => rounded(a, unit) * unit,
+          operand,
+        );
       }),
-      strict((s) => `size(${s})`, (s) => BigInt(s.length) * ONE, text),
+      strict(
+        (s) => `size(${s})`,
+        (s) => BigInt(s.length) * ONE,
+        text,
+      ),
       choice(truth, number),
       coalesce(number),
       operand.map((by) =>
@@ -152,33 +176,85 @@ const terms = fc.letrec((tie) => {
           ),
         ),
       ),
-      fc.nat(2).map((index) =>
-        term(`number(lines.filter(l, l.p > 0)[${index}].p)`, (e) =>
-          numberOf(e.lines?.filter(({ p }) => numberOf(p) > 0n)[index]?.p),
+      fc
+        .nat(2)
+        .map((index) =>
+          term(`number(lines.filter(l, l.p > 0)[${index}].p)`, (e) =>
+            numberOf(e.lines?.filter(({ p }) => numberOf(p) > 0n)[index]?.p),
+          ),
         ),
-      ),
     ),
     truth: oneOf(
-      field.map((name) => term(`(${name} == null)`, (e) => [undefined, '', 'NA'].includes(e[name]))),
+      field.map((name) =>
+        term(`(${name} == null)`, (e) => [undefined, '', 'NA'].includes(e[name])),
+      ),
       ...Object.entries(COMPARISONS).map(([op, apply]) =>
         strict((a, b) => `(${a} ${op} ${b})`, apply, operand, number),
       ),
       ...infix({ '==': COMPARISONS['=='], '!=': COMPARISONS['!='] }, text),
-      strict((s, a, b) => `(${s} in [${a}, ${b}])`, (s, ...all) => all.includes(s), text, quoted, quoted),
-      strict((n, a, b) => `(${n} in [${a}, ${b}])`, (n, ...all) => all.includes(n), number, literal, literal),
-      strict((a, b) => `${a}.startsWith(${b})`, (a, b) => a.startsWith(b), text, text),
-      strict((a, b) => `endsWith(${a}, ${b})`, (a, b) => a.endsWith(b), text, text),
-      strict((a, b) => `${a}.contains(${b})`, (a, b) => a.includes(b), text, text),
-      strict((a) => `!${a}`, (a) => !a, truth),
+      strict(
+        (s, a, b) => `(${s} in [${a}, ${b}])`,
+        (s, ...all) => all.includes(s),
+        text,
+        quoted,
+        quoted,
+      ),
+      strict(
+        (n, a, b) => `(${n} in [${a}, ${b}])`,
+        (n, ...all) => all.includes(n),
+        number,
+        literal,
+        literal,
+      ),
+      strict(
+        (a, b) => `${a}.startsWith(${b})`,
+        (a, b) => a.startsWith(b),
+        text,
+        text,
+      ),
+      strict(
+        (a, b) => `endsWith(${a}, ${b})`,
+        (a, b) => a.endsWith(b),
+        text,
+        text,
+      ),
+      strict(
+        (a, b) => `${a}.contains(${b})`,
+        (a, b) => a.includes(b),
+        text,
+        text,
+      ),
+      strict(
+        (a) => `!${a}`,
+        (a) => !a,
+        truth,
+      ),
       connective('&&', false, truth),
       connective('||', true, truth),
     ),
     text: oneOf(
       fc.oneof(quoted, textField),
-      strict((s) => `lower(${s})`, (s) => s.toLowerCase(), text),
-      strict((s) => `${s}.upper()`, (s) => s.toUpperCase(), text),
-      strict((s) => `trim(${s})`, (s) => s.trim(), text),
-      strict((s, n) => `concat(${s}, ${n})`, (s, n) => s + spelled(n), text, number),
+      strict(
+        (s) => `lower(${s})`,
+        (s) => s.toLowerCase(),
+        text,
+      ),
+      strict(
+        (s) => `${s}.upper()`,
+        (s) => s.toUpperCase(),
+        text,
+      ),
+      strict(
+        (s) => `trim(${s})`,
+        (s) => s.trim(),
+        text,
+      ),
+      strict(
+        (s, n) => `concat(${s}, ${n})`,
+        (s, n) => s + spelled(n),
+        text,
+        number,
+      ),
       choice(truth, text),
       coalesce(text),
     ),
@@ -187,5 +263,8 @@ const terms = fc.letrec((tie) => {
 
 export const expression = fc.oneof(terms.number, terms.number, terms.truth, terms.text);
 export const product = fc.oneof(
-  ...infix(ARITHMETIC, fc.constantFrom('a', 'b').map((name) => term(name, (e) => numberOf(e[name])))),
+  ...infix(
+    ARITHMETIC,
+    fc.constantFrom('a', 'b').map((name) => term(name, (e) => numberOf(e[name]))),
+  ),
 );
