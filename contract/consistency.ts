@@ -38,6 +38,12 @@ function* sharedProblems(contract: Contract, { watermark }: WrittenContract): It
   if (events.revision !== undefined && events.id.length === 0) {
     yield at(['events', 'revision'], 'needs events.id, which says what is revised.');
   }
+  if (events.revision !== undefined && !contract.ledger) {
+    yield at(
+      ['events', 'revision'],
+      'needs the ledger, where a repair finds the earlier revisions.',
+    );
+  }
   if (events.deleted !== undefined && events.revision === undefined) {
     yield at(['events', 'deleted'], 'needs events.revision, which says what came last.');
   }

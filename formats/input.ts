@@ -20,6 +20,7 @@ export type RejectReason =
   | 'invalid_value'
   | 'transform_failed'
   | 'filtered'
+  | 'invalid_revision'
   | 'key_too_long';
 
 /** Why an input cannot be used. The message says what to change. */

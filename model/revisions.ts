@@ -2,15 +2,23 @@
 // back, so it diverts what would change one, and a repair applies that.
 import { DECIMAL_ONE, type Decimal } from './decimal.js';
 
-/** The last of an event's values. All but the first are flags, which are SET or null. */
-export const REVISION_VALUES = ['@revision', '@deleted', '@filtered', '@amends'] as const;
+export const REVISION = '#revision';
+export const DELETED = '#deleted';
+/** The consumer's `where` passes over it, so it matters only as the end of an earlier revision. */
+export const FILTERED = '#filtered';
+/** It was diverted as an amendment, and not as too late. */
+export const AMENDS = '#amends';
+
+/** Each is SET or null. */
+export const REVISION_FLAGS: readonly string[] = [DELETED, FILTERED, AMENDS];
 export const SET = DECIMAL_ONE;
+/** The last of an event's values. */
+export const REVISION_VALUES = [REVISION, ...REVISION_FLAGS];
 
 export interface Revision {
   /** A time is its milliseconds. Null comes before all others. */
   number: Decimal | null;
   isDeleted: boolean;
-  /** The consumer's `where` passes over it, so it matters only as the end of an earlier one. */
   isFiltered: boolean;
 }
 
@@ -26,17 +34,16 @@ export function asAmendment(values: readonly (Decimal | null)[]): (Decimal | nul
 
 export type RevisionOutcome = 'counted' | 'duplicate' | 'too_late' | 'amendment' | 'filtered';
 
-/** What one window remembers of one id. */
+/** What one window remembers of one id, whatever its key. */
 export interface Marks {
   has(mark: string): boolean;
   /** Whether it is new. */
   add(mark: string): boolean;
 }
 
-const COUNTED = '';
-
+/** The marks that an event may look for. */
 export function marksFor({ number, isDeleted }: Revision): [counted: string, own: string] {
-  return [COUNTED, `${isDeleted ? 'deleted ' : ''}${number}`];
+  return ['', `${isDeleted ? 'deleted ' : ''}${number}`];
 }
 
 /** For an event whose window has not expired. `marks` is null if it has no id. */

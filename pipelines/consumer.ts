@@ -1,5 +1,6 @@
 import { admissionRuleOf, byKind, finalAfterMs } from '../contract/contract.js';
 import type { AbsenceConsumer, Consumer, Contract, WindowConsumer } from '../contract/contract.js';
+import { hasRevisions } from '../contract/values.js';
 import type { EventBatch } from '../formats/events/event.js';
 import { flattenInGlobalWindow, windowIntoGlobal } from '../runners/flatten.js';
 import type { KV, PCollection } from '../runners/sdk.js';
@@ -59,9 +60,9 @@ export function applyConsumer(
   const selected = tracked.apply(select(config));
   write('WriteRejected', REJECTED, selected.rejected);
 
-  const { counted, tooLate, fates } = selected.selections.apply(deciding(config, profile));
-  if (keepsDeadLetters(consumer, profile)) {
-    write('WriteDeadLetters', DEAD_LETTERS, tooLate.apply(toDeadLetter(config)));
+  const { counted, diverted, fates } = selected.selections.apply(deciding(config, profile));
+  if (divertsTooLate(consumer, profile) || hasRevisions(contract, consumer)) {
+    write('WriteDeadLetters', DEAD_LETTERS, diverted.apply(toDeadLetter(config)));
   }
   const accounted = fates.apply(account({ ...config, isInOrder: profile.kind === 'local' }));
   if (contract.ledger) {
@@ -95,7 +96,7 @@ function deciding(config: ConsumerConfig, profile: Profile) {
   return decideFates({
     ...config,
     settings,
-    keepsDeadLetters: keepsDeadLetters(consumer, profile),
+    divertsTooLate: divertsTooLate(consumer, profile),
     firesOnlyOnceEnded:
       isInOneProcess(profile) &&
       byKind(consumer, { window: ({ early }) => !early, absence: () => false }),
@@ -107,7 +108,7 @@ function isInOneProcess(profile: Profile): boolean {
   return profile.kind === 'local' && !profile.isExpanded;
 }
 
-function keepsDeadLetters({ tooLate }: Consumer, profile: Profile): boolean {
+function divertsTooLate({ tooLate }: Consumer, profile: Profile): boolean {
   return tooLate !== 'drop' && profile.kind !== 'batch';
 }
 

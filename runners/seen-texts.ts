@@ -44,13 +44,20 @@ const partOf = (text: string) => crc32(text) >>> (32 - PART_BITS);
 /** An empty list at the head of the recent texts says that the parts hold older ones. */
 const hasOlder = ({ items }: Items<string[]>) => items[0]?.length === 0;
 
+function isOlder(state: KeyState<string[]>, text: string): boolean {
+  return hasOlder(state) && indexOf(state.part(partOf(text))).has(text);
+}
+
+export function isInLarge(state: KeyState<string[]>, text: string): boolean {
+  return indexOf(state).has(text) || isOlder(state, text);
+}
+
 /**
- * The same for a set that may grow large. New texts go to one short bag, so a bundle writes once.
+ * `addUnseen` for a set that may grow large. New texts go to one short bag, so a bundle writes once.
  * When that is full they move to the parts, so a text is looked for in a small share of the set.
  */
 export function addUnseenToLarge(state: KeyState<string[]>, texts: Texts): boolean[] {
-  const isOlder = (text: string) => indexOf(state.part(partOf(text))).has(text);
-  const areNew = addUnseen(state, texts, hasOlder(state) ? isOlder : undefined);
+  const areNew = addUnseen(state, texts, (text) => isOlder(state, text));
   if (indexOf(state).size <= MOST_RECENT) return areNew;
   const byPart = Array.from({ length: LARGE_SET_PARTS }, (): string[] => []);
   for (const text of indexOf(state)) byPart[partOf(text)]!.push(text);

@@ -1,13 +1,15 @@
 // Dead letters meet their repairs in a union, not a join. BigQuery is sure to carry a condition on
 // `window_start` into both sides of a union.
 import { literal, type Dialect } from './dialect.js';
+import { AMENDMENT_END } from './measure-values.js';
 import { pick, type Table } from './relation.js';
 import { DEAD_LETTERS, LATE_FACTS, REPAIRED_EVENTS } from './tables.js';
 import { columnList, inCurrentLineage, inFinishedRepair, orNull } from './views.js';
 import type { Selectable, View } from './views.js';
 
 const LETTER = ['consumer', 'lineage_id', 'window_start', 'key', 'input_id'];
-const ADDED = { late_by_ms: 'INT64?', repaired: 'BOOL' } as const;
+const NARROWING = ['consumer', 'window_start', 'key'];
+const ADDED = { late_by_ms: 'INT64?', repaired: 'BOOL', reason: 'STRING' } as const;
 
 const only = (table: Table, names: string[]): Table => ({
   ...table,
@@ -36,8 +38,10 @@ function lateEvents(sql: Dialect, letters: Table, where: string): string {
   const names = Object.keys(letters.columns);
   const letter = `PARTITION BY ${columnList(sql, LETTER)}`;
   const fullest = names.includes('payload') ? 'payload IS NULL, ' : '';
+  const amends = `measure_values LIKE '%${AMENDMENT_END}'`;
   return `SELECT ${columnList(sql, names)},
-  ${sql.millisBetween('window_end', 'watermark')} AS late_by_ms, _has_repair = 1 AS repaired
+  CASE WHEN ${amends} THEN NULL ELSE ${sql.millisBetween('window_end', 'watermark')} END AS late_by_ms,
+  _has_repair = 1 AS repaired, CASE WHEN ${amends} THEN 'amendment' ELSE 'too_late' END AS reason
 FROM (
   SELECT *, ROW_NUMBER() OVER (${letter} ORDER BY _is_repair, ${fullest}written_at) AS _place,
     MAX(_is_repair) OVER (${letter}) AS _has_repair
@@ -49,6 +53,12 @@ export const LATE_EVENTS = {
   name: 'late_events',
   columns: { ...DEAD_LETTERS.columns, ...ADDED },
   sql: (sql) => lateEvents(sql, DEAD_LETTERS, 'TRUE'),
+  // The view that a store of format 1 holds has no `reason`.
+  narrowed: {
+    by: NARROWING,
+    isAlways: true,
+    sql: (sql, where) => lateEvents(sql, DEAD_LETTERS, where),
+  },
 } as const satisfies View;
 
 /** That view without its payloads, which cost the most to read. */
@@ -56,7 +66,7 @@ export const LATE_EVENT_FACTS = {
   name: LATE_EVENTS.name,
   columns: { ...LATE_FACTS.columns, ...ADDED },
   narrowed: {
-    by: ['consumer', 'window_start', 'key'],
+    by: NARROWING,
     sql: (sql, where) => lateEvents(sql, LATE_FACTS, where),
   },
 } as const satisfies Selectable;

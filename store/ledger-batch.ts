@@ -1,6 +1,7 @@
 import { nameAt, type Coded } from '../formats/dictionary.js';
 import { orNull } from '../formats/events/event.js';
 import { textAt, type Spans } from '../formats/spans.js';
+import { FILTERED, SET } from '../model/revisions.js';
 import { valuesSpeller, type MeasuredColumns } from './measure-values.js';
 import type { NewRow } from './relation.js';
 import type { LEDGER } from './tables.js';
@@ -30,7 +31,7 @@ export interface LedgerBatch {
   texts: Record<(typeof TEXTS)[number], TextColumn>;
   /** In place of `texts.position`, where every position is a number. */
   lines: Float64Array | null;
-  /** In place of `texts.measure_values`, unless it has no fields. An entry with no key has none. */
+  /** In place of `texts.measure_values`, if it has fields, for keyed entries and filtered revisions. */
   measured: MeasuredColumns;
 }
 
@@ -79,8 +80,11 @@ export function entriesOf(batch: LedgerBatch, writtenAt = 0) {
   const { origin, length, numbers, lines, measured } = batch;
   const texts = columnsNamed(TEXTS, (name) => textsOf(batch.texts[name], length));
   const spell = measured.fields.length > 0 ? valuesSpeller(measured) : undefined;
+  const filtered = measured.values[measured.fields.indexOf(FILTERED)]?.small;
   const valuesOf = (row: number) =>
-    spell && texts.key[row] !== null ? spell(row) : texts.measure_values[row]!;
+    spell && (texts.key[row] !== null || filtered?.[row] === SET)
+      ? spell(row)
+      : texts.measure_values[row]!;
   const entries = new Array<LedgerEntry & { written_at: number }>(length);
   // Spelled out, because looking each column up by name takes several times as long.
   for (let row = 0; row < length; row++) {

@@ -1,17 +1,26 @@
 // The `measure_values` column, which keeps an event's measured fields: `{"amount":"12.5"}`.
 import { decimalsAt, type DecimalColumn } from '../model/decimal-column.js';
-import { formatDecimal } from '../model/decimal.js';
+import { formatDecimal, parseDecimal } from '../model/decimal.js';
 import type { MeasuredValues } from '../model/measures/combiner.js';
+import {
+  AMENDS,
+  REVISION_FLAGS,
+  revisionIn,
+  REVISION_VALUES,
+  type Revision,
+} from '../model/revisions.js';
 
 export function valuesWriter(fields: readonly string[]) {
   const openers = fields.map((name, index) => `${index ? ',' : '{'}${JSON.stringify(name)}:`);
   const quoting = openers.map((opener) => `${opener}"`);
+  const empties = openers.map((opener, at) =>
+    at > 0 && REVISION_FLAGS.includes(fields[at]!) ? '' : `${opener}null`,
+  );
   return (values: MeasuredValues): string | null => {
     let text = '';
     for (let index = 0; index < openers.length; index++) {
       const value = values[index] ?? null;
-      text +=
-        value === null ? `${openers[index]}null` : `${quoting[index]}${formatDecimal(value)}"`;
+      text += value === null ? empties[index]! : `${quoting[index]}${formatDecimal(value)}"`;
     }
     return text === '' ? null : `${text}}`;
   };
@@ -45,4 +54,16 @@ export function valuesSpeller({ fields, values }: MeasuredColumns): (row: number
 
 export function parseValues(text: string | null): Record<string, string | null> {
   return JSON.parse(text ?? '{}') as Record<string, string | null>;
+}
+
+export function storedRevision(text: string | null): Revision {
+  const values = parseValues(text);
+  return revisionIn(REVISION_VALUES.map((name) => parseDecimal(values[name] ?? '') ?? null));
+}
+
+/** What the values of an event that was diverted as an amendment end in. */
+export const AMENDMENT_END = `,"${AMENDS}":"1"}`;
+
+export function isAmendment({ measure_values }: { measure_values: string | null }): boolean {
+  return measure_values?.endsWith(AMENDMENT_END) ?? false;
 }

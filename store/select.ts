@@ -75,7 +75,8 @@ export function selectQuery(sql: Dialect, from: Selectable, selection: Selection
   const where = new Conditions(sql, from.columns).equal(equals);
   for (const [column, range] of Object.entries(ranges)) where.within(column, range);
   const order = orderBy.map((by) => orderTerm(sql, by));
-  const narrowing = from.narrowed && where.text(from.narrowed.by);
+  const narrowing =
+    from.narrowed && (where.text(from.narrowed.by) || (from.narrowed.isAlways && 'TRUE'));
   const source = narrowing
     ? `(${from.narrowed!.sql(sql, narrowing)}) AS _narrowed`
     : sql.relation(from.name);

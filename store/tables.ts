@@ -180,9 +180,12 @@ export const REPAIRED_EVENTS = {
     /** The run whose rows the repair continued. */
     run_id: 'STRING',
     input_id: 'STRING',
-    /** `diverted`, `rejected` or `backfill`. */
+    /** `diverted`, `rejected` or `backfill`; `counted` for an event that it removed. */
     origin: 'STRING',
-    /** `counted`, `duplicate`, or `reread`: counted as another contract read its record. */
+    /**
+     * `counted`, `duplicate`, or `reread`: counted as another contract read its record. With
+     * revisions also `removed`, `superseded`, `deleted` or `filtered`.
+     */
     outcome: 'STRING',
     id: 'STRING?',
     key: 'STRING',

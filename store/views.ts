@@ -17,7 +17,11 @@ export interface Selectable extends Relation {
    * A view's SQL with a condition on some of its columns applied to its tables. SQLite does not carry
    * one through a GROUP BY, nor BigQuery one on `written_at` through the removal of copies.
    */
-  narrowed?: { by: readonly string[]; sql(dialect: Dialect, condition: string): string };
+  narrowed?: {
+    by: readonly string[];
+    isAlways?: boolean;
+    sql(dialect: Dialect, condition: string): string;
+  };
 }
 
 export interface View extends Selectable {

@@ -4,6 +4,7 @@ import { PANE_COLUMNS } from '../../store/panes.js';
 import { pick, type Columns, type Row } from '../../store/relation.js';
 import type { AuditReport } from '../../tools/audit/audit.js';
 import type { CheckResult, Failure } from '../../tools/audit/findings.js';
+import type { Conflict } from '../../tools/audit/id-conflicts.js';
 import type { ConsumerSummary, WindowSummary } from '../../tools/audit/summary.js';
 import { gapText } from '../../tools/causal/sequence-gaps.js';
 import type { Section } from '../../tools/report.js';
@@ -14,6 +15,7 @@ import { inert } from '../common/terminal.js';
 
 const WINDOWS_LISTED = 40;
 const GAPS_LISTED = 5;
+const CONFLICTS_LISTED = 5;
 const STORY = ['first_pane', 'revised', 'repaired', 'published', 'missing', 'exact'];
 const COUNTS = ['keys', ...STORY, 'pending', 'overcounted', 'sequence_gaps'];
 const STAGES = ['first_pane', 'published', 'exact'] as const;
@@ -73,7 +75,7 @@ function section({ consumer }: ConsumerSummary, windows: WindowSummary[]): Secti
 
 function summaryLines(summary: ConsumerSummary, listed: number): string[] {
   const { exact, published, missing, first_pane_completeness: completeness, windows } = summary;
-  const { open_windows: open, uncovered_windows: uncovered, overcounted } = summary;
+  const { open_windows: open, uncovered_windows: uncovered, overcounted, conflicts } = summary;
   const gaps = summary.sequence_gaps ?? [];
   const number = (count: number) => count.toLocaleString('en-US');
   const share =
@@ -86,8 +88,12 @@ function summaryLines(summary: ConsumerSummary, listed: number): string[] {
       : '',
     `A batch counts ${plural(exact, 'event')}: ${number(published)} published, ${number(missing)} missing.${share}`,
     overcounted > 0
-      ? `Two jobs both counted ${plural(overcounted, 'event')}; a repair removes the copies.`
+      ? `${plural(overcounted, 'published event')} should not count, as ${conflicts === null ? 'a higher revision has come' : 'two jobs both counted them'}. A repair removes them.`
       : '',
+    conflicts
+      ? `Conflicts: ${plural(conflicts, 'id')} came again as something else, so totals may be wrong. See events.revision.`
+      : '',
+    ...summary.conflict_examples.slice(0, CONFLICTS_LISTED).map(conflictText),
     open > 0 ? `Left out: ${plural(open, 'window')} still open.` : '',
     uncovered > 0 ? `Left out: ${plural(uncovered, 'window')} that the ledger does not cover.` : '',
     ...gaps.slice(0, GAPS_LISTED).map((gap) => `Known to be incomplete: ${gapText(gap)}.`),
@@ -95,6 +101,13 @@ function summaryLines(summary: ConsumerSummary, listed: number): string[] {
       ? `--format json lists all ${plural(gaps.length, 'sequence gap')}.`
       : '',
   ].filter(Boolean);
+}
+
+function conflictText({ id, variants }: Conflict): string {
+  const texts = variants.map(({ key, window_start, measure_values }) =>
+    `key ${JSON.stringify(key)} at ${formatTime(window_start)} ${measure_values ?? ''}`.trim(),
+  );
+  return `  ${JSON.stringify(id)}: ${texts.join('; ')}`;
 }
 
 function checkLines({ name, description, status, failed, failures, notes }: CheckResult): string[] {

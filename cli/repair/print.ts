@@ -88,12 +88,17 @@ function section({ changes }: RepairReport): Section & { pages: [Row[]] } {
 
 export function repairSummaryLines(report: RepairReport): string[] {
   const { changes, counted, consumer } = report;
-  const what = `${plural(changes.length, 'corrected version')} for ${consumer}, adding ${plural(counted, 'event')}`;
+  const removing =
+    report.removed > 0
+      ? ` and removing ${report.removed.toLocaleString('en-US')} that were amended or deleted`
+      : '';
+  const what = `${plural(changes.length, 'corrected version')} for ${consumer}, adding ${plural(counted, 'event')}${removing}`;
   const outcome = report.dry_run
     ? `A repair would write ${what}. Nothing was written.`
     : `Wrote ${what}.`;
   const leftOut: [number, string][] = [
     [report.duplicate, 'already counted'],
+    [report.superseded, 'that a higher revision replaces'],
     [
       report.waiting - report.settling,
       'whose windows are still open; repair again once they close',

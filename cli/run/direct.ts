@@ -16,7 +16,7 @@ import { progressObserver } from './progress.js';
 import { RepairTimer } from './repair-timer.js';
 import { shipperFor } from './ship.js';
 import { runSummaryLines } from './summary.js';
-import { runWarnings } from './warnings.js';
+import { amendmentsIn, amendmentWarnings, runWarnings } from './warnings.js';
 
 export async function runDirect(args: RunArgs): Promise<void> {
   const contract = readContract(args.contract);
@@ -44,7 +44,7 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
     const { keepOpen, maxOpenWindows, maxPartitions } = args;
     const settings = { fresh, keepOpen, maxOpenWindows, maxPartitions };
     const result = await runLocally({ contract, store, source, stop, observers, ...settings });
-    await report(result, contract, source, args);
+    await report(result, contract, { source, store }, args);
     await rejections.check();
     repairs?.check();
   } finally {
@@ -53,7 +53,12 @@ async function runFrom(source: Source, contract: Contract, args: RunArgs): Promi
   }
 }
 
-async function report(result: RunResult, contract: Contract, source: Source, args: RunArgs) {
+async function report(
+  result: RunResult,
+  contract: Contract,
+  { source, store }: { source: Source; store: LocalStore },
+  args: RunArgs,
+) {
   const { state, health, failure, doubts = {} } = result;
   if (state === 'unchanged') {
     const outcome = args.repairEvery ? 'Nothing was read' : 'Nothing changed';
@@ -68,7 +73,9 @@ async function report(result: RunResult, contract: Contract, source: Source, arg
   // A live source stamps each event as it comes.
   const hasArrivals = contract.events.arrival !== undefined || !canBeReadAgain;
   const input = { hasArrivals, canBeReadAgain, wasOutOfOrder: source.wasOutOfOrder === true };
-  for (const warning of runWarnings(health, input)) warn(warning);
+  const amendments = await amendmentsIn(store, contract);
+  for (const warning of runWarnings(health, input, amendments)) warn(warning);
+  if (!args.repairEvery) for (const warning of amendmentWarnings(amendments)) warn(warning);
   if (failure) {
     const next = (args.input as string[] | undefined)?.includes('-')
       ? 'Stdin has no position to resume from: send only the events that have not been received.'

@@ -18,7 +18,7 @@ import { note, warn } from '../common/terminal.js';
 import { refuseIfAllRejected } from './all-rejected.js';
 import type { RunArgs } from './options.js';
 import { runSummaryLines } from './summary.js';
-import { rejectedWarning } from './warnings.js';
+import { amendmentsIn, amendmentWarnings, rejectedWarning } from './warnings.js';
 
 const ON_DIRECT = 'Leave it out, or use the direct runner.';
 
@@ -50,6 +50,7 @@ export async function runPortable(args: RunArgs): Promise<void> {
     await refuseIfAllRejected(store, health);
     for (const warning of doubtWarnings(contract, counters, health)) warn(warning);
     for (const warning of rejectedWarning(health)) warn(warning);
+    for (const warning of amendmentWarnings(await amendmentsIn(store, contract))) warn(warning);
   };
   await withStore(args, runInto, 'create');
 }

@@ -1,7 +1,11 @@
+import type { Contract } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import { plural, quoted } from '../../model/text.js';
 import { formatDuration } from '../../model/time/duration.js';
 import { formatTime } from '../../model/time/time-text.js';
 import type { ConsumerHealth, PartitionRow } from '../../pipelines/local/health.js';
+import { countAmendments } from '../../store/amendments.js';
+import type { Store } from '../../store/store.js';
 import type { Counts } from './summary.js';
 
 /** A larger share of too-late events deserves a warning. */
@@ -19,10 +23,34 @@ export interface InputFacts {
   wasOutOfOrder: boolean;
 }
 
-export function runWarnings(health: readonly ConsumerHealth[], input: InputFacts): string[] {
+/** By consumer, for those that have revisions. */
+type Amendments = ReadonlyMap<string, Awaited<ReturnType<typeof countAmendments>>>;
+
+export async function amendmentsIn(store: Store, contract: Contract): Promise<Amendments> {
+  const revised = contract.consumers.filter((consumer) => hasRevisions(contract, consumer));
+  const counts = revised.map(
+    async ({ name }) => [name, await countAmendments(store, name)] as const,
+  );
+  return new Map(await Promise.all(counts));
+}
+
+/** A revision in another window is not diverted, so a repair is due even if none waits. */
+export function amendmentWarnings(amendments: Amendments): string[] {
+  return [...amendments].map(([consumer, { waiting }]) =>
+    waiting > 0
+      ? `${consumer}: the totals lack ${plural(waiting, 'amendment')}. Once their windows have closed, run: latemark repair`
+      : `${consumer}: an id whose revisions fall in different windows counts once only after: latemark repair`,
+  );
+}
+
+export function runWarnings(
+  health: readonly ConsumerHealth[],
+  input: InputFacts,
+  amendments: Amendments = new Map(),
+): string[] {
   const rows = health.map(({ row }) => row);
   return [
-    ...health.flatMap((one) => lateWarning(one, input)),
+    ...health.flatMap((one) => lateWarning(one, input, amendments.get(one.row.consumer)?.diverted)),
     ...health.flatMap((one) => emptyWarning(one, rows, input)),
     ...rejectedWarning(rows),
   ];
@@ -45,9 +73,9 @@ function emptyWarning({ row }: ConsumerHealth, all: Counts[], input: InputFacts)
   return [`${row.consumer} has received nothing: it began after this input was read.${advice}`];
 }
 
-function lateWarning(health: ConsumerHealth, input: InputFacts): string[] {
+function lateWarning(health: ConsumerHealth, input: InputFacts, amendments = 0): string[] {
   const { consumer, received, dropped, diverted } = health.row;
-  const tooLate = dropped + diverted;
+  const tooLate = dropped + diverted - amendments;
   if (tooLate <= received * MUCH_TOO_LATE) return [];
   const share = ((100 * tooLate) / received).toFixed(1);
   return [

@@ -57,14 +57,15 @@ export function latePage(): Page {
 
 function latePanel(consumer: Consumer, listing: Listing<LateEvent>): Child {
   const end = { window: 'end', absence: 'due time' }[consumer.kind];
-  const reason = ({ late_by_ms: lateMs, held_by: heldBy, watermark }: LateEvent) => {
+  const why = ({ late_by_ms: lateMs, held_by: heldBy, watermark, reason }: LateEvent) => {
+    if (reason === 'amendment') return 'An amendment or a deletion';
     if (lateMs === null) return 'Its window had closed';
     const title = `Watermark ${dateTime(watermark)} UTC${heldBy ? `, held by ${visible(heldBy)}` : ''}`;
     return h('span', { title }, `Watermark ${duration(lateMs)} past the ${end}`);
   };
   return listingPanel<LateEvent>({
     title: 'Dead letters',
-    about: `Events that came after the allowed lateness of ${duration(consumer.allowedLatenessMs)}`,
+    about: `Events that came after the allowed lateness of ${duration(consumer.allowedLatenessMs)}, and amendments`,
     whenNone:
       consumer.tooLate === 'drop'
         ? `${consumer.name} drops its too-late events, so it keeps none. Health counts them.`
@@ -75,7 +76,7 @@ function latePanel(consumer: Consumer, listing: Listing<LateEvent>): Child {
       { title: 'Key', cell: ({ key }) => visible(key) },
       { title: 'Happened (UTC)', cell: ({ event_time }) => dateTime(event_time) },
       { title: 'Arrived', cell: arrival },
-      { title: 'Reason', cell: reason },
+      { title: 'Reason', cell: why },
       consumer.kind === 'window' && {
         title: 'Repair',
         cell: (one) => (one.repaired ? tag('repaired', 'good') : tag('waiting', 'warn')),

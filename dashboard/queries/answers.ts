@@ -107,7 +107,15 @@ export interface Listing<Row> {
 
 export const LATE_COLUMNS = [
   ...(['input_id', 'id', 'key', 'partition', 'event_time', 'arrival_time'] as const),
-  ...(['window_end', 'watermark', 'held_by', 'late_by_ms', 'repaired', 'payload'] as const),
+  ...([
+    'window_end',
+    'watermark',
+    'held_by',
+    'late_by_ms',
+    'repaired',
+    'reason',
+    'payload',
+  ] as const),
 ];
 export type LateEvent = Pick<RowOf<typeof LATE_EVENTS>, (typeof LATE_COLUMNS)[number]>;
 

@@ -1,4 +1,5 @@
 import { measuresOf, type Consumer, type Contract } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import type { DecimalColumn } from '../../model/decimal-column.js';
 import { inputsOf } from '../../model/measures/measures.js';
 import { coded, NO_CODE, withUsedNames, type Coded } from '../dictionary.js';
@@ -7,6 +8,7 @@ import type { EventBatch } from './event.js';
 import { rowFilter, type RowFilter } from './filter.js';
 import { measureColumn } from './measure-columns.js';
 import { joinedText, keyTooLong, Projection } from './projection.js';
+import { revisionReader } from './revision-columns.js';
 
 /** What one consumer makes of a batch. */
 export interface Selection {
@@ -15,6 +17,8 @@ export interface Selection {
   keys: Coded;
   /** For each of `valueNamesOf` the consumer; null where a value is empty. */
   values: DecimalColumn[];
+  /** With revisions: the keys of the filtered inputs that may end an earlier revision of their id. */
+  passedOver?: Coded;
   /** By row. It includes those of `events`. */
   rejections: Map<number, Rejection>;
 }
@@ -24,6 +28,7 @@ export class Selector {
   private readonly keyAt: number[];
   private readonly inputs;
   private readonly filter: RowFilter;
+  private readonly readRevisions;
 
   constructor(
     private readonly contract: Contract,
@@ -37,6 +42,8 @@ export class Selector {
       at: one.input === 'number' ? amountSlotOf(one.field) : slotOf(one.field),
     }));
     this.filter = rowFilter(consumer, projection);
+    this.readRevisions =
+      hasRevisions(contract, consumer) && revisionReader(contract.events, projection);
   }
 
   select(events: EventBatch): Selection {
@@ -49,10 +56,17 @@ export class Selector {
       rejections: new Map(events.rejections),
     };
     for (const row of events.rejections.keys()) keys.codes[row] = NO_CODE;
-    this.filter(events, keys, selection.rejections);
-    rejectLongKeys(selection);
     const wanted = { events, codes: keys.codes, rejections: selection.rejections };
-    selection.values = this.inputs.map((input) => measureColumn(wanted, input, this.contract));
+    const filterAndMeasure = () => {
+      this.filter(events, keys, selection.rejections);
+      selection.values = this.inputs.map((input) => measureColumn(wanted, input, this.contract));
+    };
+    if (this.readRevisions) {
+      const { values, passedOver } = this.readRevisions(wanted, keys.names, filterAndMeasure);
+      selection.values.push(...values);
+      selection.passedOver = passedOver;
+    } else filterAndMeasure();
+    rejectLongKeys(selection);
     // The ledger stores the names, and must not learn the key of an input that was passed over.
     if (keys.codes.includes(NO_CODE)) selection.keys = withUsedNames(keys);
     return selection;

@@ -55,9 +55,18 @@ export function eventAt(batch: EventBatch, row: number, { at }: Projection): Par
   };
 }
 
+/** A row's key, also if it is filtered and may end an earlier revision of its id. */
+export function anyKeyAt({ keys, passedOver }: Selection, row: number): string | null {
+  return nameAt(keys, row) ?? (passedOver ? nameAt(passedOver, row) : null);
+}
+
 /** `parsed` is the row's `eventAt`. */
-export function selectedAt(selection: Selection, row: number, parsed: ParsedEvent): Selected {
-  const key = nameAt(selection.keys, row);
+export function selectedAt(
+  selection: Selection,
+  row: number,
+  parsed: ParsedEvent,
+  key = nameAt(selection.keys, row),
+): Selected {
   if (key === null) return selection.rejections.get(row) ?? 'filtered';
   const { source, position, timeMs, arrivalMs, id, partition, sequence, parent } = parsed;
   const values = decimalsAt(selection.values, row);

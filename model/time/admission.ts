@@ -1,4 +1,5 @@
 import TinyQueue from 'tinyqueue';
+import { outcomeInTime, outcomeOnceExpired, type Revision } from '../revisions.js';
 import { expiredThrough, expiresAt, routeOf, type Route } from './expiry.js';
 import { IdSet, type Utf8 } from './id-set.js';
 import { windowFinder, type Bounds, type WindowSpec } from './windows.js';
@@ -75,6 +76,16 @@ export class Admission {
     if (id === null || !this.rule.removeDuplicates) return 'counted';
     if (this.latest?.window !== window) this.latest = { window, ids: this.idsOf(window.endMs) };
     return this.latest.ids.add(key, id) ? 'counted' : 'duplicate';
+  }
+
+  /** The same for an event that has a revision. The set then holds marks in place of keys. */
+  outcomeOfRevision(route: Route, window: Bounds, id: string | Utf8 | null, revision: Revision) {
+    if (route === 'late_correction_queue') return outcomeOnceExpired(revision);
+    if (id === null) return outcomeInTime(revision, null);
+    return outcomeInTime(revision, {
+      has: (mark) => this.ids.get(window.endMs)?.has(mark, id) ?? false,
+      add: (mark) => this.idsOf(window.endMs).add(mark, id),
+    });
   }
 
   /** The first watermark past this one at which a window ends or expires. */

@@ -40,9 +40,11 @@ export class IdSet {
 
   /** Whether the pair is new. */
   add(key: string | Utf8, id: string | Utf8): boolean {
-    this.reserve(3 * (lengthOf(key) + lengthOf(id)) + 2);
-    this.hash = 0;
-    return this.keep(this.put(id, this.put(key, this.length)));
+    return this.keep(this.stage(key, id));
+  }
+
+  has(key: string | Utf8, id: string | Utf8): boolean {
+    return this.freeSlotFor(this.stage(key, id)) < 0;
   }
 
   /** Empties it for another window, which saves growing again. False if it is too large to be worth it. */
@@ -74,6 +76,13 @@ export class IdSet {
       const isNew = this.keep(this.skip(this.skip(this.length)));
       if (!isNew) throw new Error('The saved ids are damaged: one is there twice.');
     }
+  }
+
+  /** Writes a pair after those that are kept, and gives its end. */
+  private stage(key: string | Utf8, id: string | Utf8): number {
+    this.reserve(3 * (lengthOf(key) + lengthOf(id)) + 2);
+    this.hash = 0;
+    return this.put(id, this.put(key, this.length));
   }
 
   /** Passes over a text that is in place, and its END. */
@@ -110,19 +119,26 @@ export class IdSet {
     return at + 1;
   }
 
-  /** Keeps the pair that stands from `length` to `end`, unless the set has it. */
-  private keep(end: number): boolean {
+  /** For the pair that stands from `length` to `end`. -1 if the set has it. */
+  private freeSlotFor(end: number): number {
     const { tags, length: start } = this;
-    const hash = this.hash ^ (this.hash >>> 15);
+    const hash = (this.hash ^= this.hash >>> 15);
     const tag = tagOf(hash);
     const mask = tags.length - 1;
     let slot = hash & mask;
     for (; tags[slot] !== 0; slot = (slot + 1) & mask) {
-      if (tags[slot] === tag && this.equals(this.slots[2 * slot + 1]!, start, end)) return false;
+      if (tags[slot] === tag && this.equals(this.slots[2 * slot + 1]!, start, end)) return -1;
     }
-    this.fill(slot, hash, start);
+    return slot;
+  }
+
+  /** Keeps that pair, unless the set has it. */
+  private keep(end: number): boolean {
+    const slot = this.freeSlotFor(end);
+    if (slot < 0) return false;
+    this.fill(slot, this.hash, this.length);
     this.length = end;
-    if (++this.size * 3 > tags.length * 2) this.growSlots();
+    if (++this.size * 3 > this.tags.length * 2) this.growSlots();
     return true;
   }
 

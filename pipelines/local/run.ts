@@ -8,7 +8,9 @@ import { HOSTED_SINK } from '../../sinks/write.js';
 import type { Source } from '../../sources/source.js';
 import { catalogRows, readCatalog, type Catalog } from '../../store/catalog.js';
 import type { RunIdentity } from '../../store/identity.js';
+import { isAmendment } from '../../store/measure-values.js';
 import { pick, type Row } from '../../store/relation.js';
+import type { NewRow } from '../../store/relation.js';
 import { schemaOf } from '../../store/schema.js';
 import { explainStoreError, unreadable } from '../../store/sqlite/database.js';
 import { lockStore } from '../../store/sqlite/lock.js';
@@ -219,7 +221,8 @@ function watchingFailures(sink: RowSink, { consumers }: Contract, failures: Row[
       const append = sink.appender(table);
       if (table.name !== DEAD_LETTERS.name || strict.length === 0) return append;
       return (row) => {
-        if (strict.includes(row.consumer as string)) failures.push(row);
+        const letter = row as NewRow<typeof DEAD_LETTERS>;
+        if (strict.includes(letter.consumer) && !isAmendment(letter)) failures.push(row);
         append(row);
       };
     },

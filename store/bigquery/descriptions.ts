@@ -22,7 +22,7 @@ const OF_CONSUMER: Record<string, string> = {
 const RELATIONS: Record<string, string> = {
   current_lineages: 'For each consumer, the history that the other views show.',
   late_events:
-    'Each event that was diverted as too late, and whether a repair has added it. Filter on window_start.',
+    'Each event that was diverted, as too late or as an amendment, and whether a repair has taken it. Filter on window_start.',
   rejected_input:
     'Each input that could not be used, with the reason. It reads all of the table rejected.',
   health: 'For each consumer, how many events met each fate, and how far behind it is.',
@@ -35,7 +35,7 @@ const RELATIONS: Record<string, string> = {
   ledger:
     "Each input's fate, for each consumer. It may hold a row twice. Filter on written_at, or use `latemark show ledger --from --to`.",
   dead_letters:
-    'Raw rows of the events that were too late, with repeats. Read the view late_events.',
+    'Raw rows of the events that were diverted, with repeats. Read the view late_events.',
   rejected:
     'Raw rows of unusable input, with repeats. Filter on written_at, or read the view rejected_input.',
   alert_versions: 'Raw rows of absence alerts, with repeats. Read the view alerts.',
@@ -86,7 +86,7 @@ const COLUMNS: Record<string, string> = {
   mode: 'accumulating: the consumer publishes totals. discarding: it publishes changes. results_ and final_ views always hold totals.',
   emitted_at: "The run's clock when it made the row.",
   events_counted: 'How many events the measures cover.',
-  unrepaired: 'Events of this key and window that came too late, and that no repair has taken yet.',
+  unrepaired: 'Events of this key and window that were diverted, and that no repair has taken yet.',
   repair_id: 'The repair that wrote the row, if one did.',
   old_version: "The version that this one replaces. Null for a window's first row.",
   new_version: 'The version after the change.',
@@ -115,8 +115,10 @@ const COLUMNS: Record<string, string> = {
   late_by_ms: "How far the watermark was past the window's end.",
   reason: 'Why it could not be used, as a short code.',
   message: 'Why it could not be used, in words.',
-  origin: 'Where the repair got the event: diverted, rejected or backfill.',
+  origin:
+    'Where the repair got the event: diverted, rejected or backfill. counted: it removed the event.',
   outcome: 'counted, duplicate, or reread if it had been counted under another contract.',
+  'late_events.reason': 'too_late, or amendment: a deletion, or another revision of a counted id.',
   'late_events.repaired': 'Whether a finished repair has taken it.',
 
   last_seen: "The time of the key's last event before the silence.",
@@ -132,7 +134,7 @@ const COLUMNS: Record<string, string> = {
   counted: 'Events that are in a total.',
   duplicate: 'Events whose id had already been counted.',
   dropped: 'Events that were too late, and were only counted.',
-  diverted: 'Events that were too late, and were kept as dead letters.',
+  diverted: 'Events that were too late, or amendments, and were kept as dead letters.',
   behind_watermark: 'Events whose time the watermark had passed.',
   late_accepted: 'Events that revised a window after its end.',
   empty_measures: 'Measured values that were empty.',

@@ -43,7 +43,10 @@ for (const [panes, measures] of [
   });
 
   test(`each ${panes} measure equals a batch on the portable graph, over two jobs`, async (t) => {
-    const property = fc.asyncProperty(anyEvents, async (events) => {
+    const property = fc.asyncProperty(anyEvents, async (given) => {
+      // A later final row shows a repair that the second job has closed the others.
+      const events = [...given, { id: 'z', k: 'a', t: 50 }];
+      t.mock.timers.reset();
       const { store, job, settle } = jobLineage(t, written);
       await job(events.slice(0, 4));
       await job([...events.slice(4), 100]);
@@ -53,7 +56,6 @@ for (const [panes, measures] of [
       assertResults(await showRows(store, 'results'), events, measures);
       await audited(store);
       assert.equal((await repair(store, { consumer: 'c' })).repair_id, null);
-      t.mock.timers.reset();
     });
     await fc.assert(property, { seed: 16, numRuns: 8 });
   });

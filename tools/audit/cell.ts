@@ -8,6 +8,7 @@ import type { Findings } from './findings.js';
 import { InputCell } from './input-cell.js';
 import { LedgerCell, type BatchComparison } from './ledger-cell.js';
 import type { LedgerScan } from './ledger-scan.js';
+import type { Difference } from './revisions.js';
 import { RunRows, type Fail, type Published } from './run-rows.js';
 import { difference, eventCountOf, figuresOf, mergedFigures, type Figures } from './totals.js';
 
@@ -18,6 +19,7 @@ export interface CellContext {
   scan: LedgerScan;
   findings: Findings;
   windowOf: (timeMs: number) => Span;
+  isRevised: boolean;
   /** `ordered`: one run read these files, in this order. */
   input: 'none' | 'ordered' | 'unordered';
 }
@@ -28,6 +30,7 @@ export interface Stored {
   letters: LateEvent[];
   repaired: RepairedEvent[];
   results: Row[];
+  differences: Difference[];
 }
 
 export interface CellOutcome extends BatchComparison {
@@ -65,7 +68,13 @@ export class CellAudit {
       if (runIds.includes(row.run_id)) this.rowsOf(runIds.indexOf(row.run_id)).add(row);
       else this.fail('version_order', `version ${row.version} is of an unknown run, ${row.run_id}`);
     }
-    this.ledger = new LedgerCell((run) => this.rowsOf(run), runIds, this.repaired, consumer);
+    this.ledger = new LedgerCell(
+      (run) => this.rowsOf(run),
+      runIds,
+      this.repaired,
+      consumer,
+      context.isRevised ? stored.differences : undefined,
+    );
     if (input === 'none') return;
     this.input = new InputCell(
       consumer.measures,
@@ -89,13 +98,15 @@ export class CellAudit {
     for (const [, rows] of active) this.checkClosing(rows);
     this.checkResults(published);
 
-    const isKnownClosed = lineage.health?.state === 'finished' || stored.letters.length > 0;
+    const isKnownClosed = lineage.health?.state === 'finished' || this.tooLate().length > 0;
     const hasEvidence = active.length > 0 || this.ledger.entries > 0 || this.repaired.length > 0;
     const isClosed = (hasEvidence || isKnownClosed) && active.every(([, rows]) => rows.isClosed);
     const mayLackEntries = this.window[0] <= scan.holesThroughMs;
     const isCovered = !mayLackEntries || this.ledger.covers(this.runs, stored.letters);
     let comparison = isCovered ? this.fromLedger(eventCountOf(published)) : undefined;
-    if (this.input && mayLackEntries) comparison = this.fromInput(this.input, published, isClosed);
+    // The input cannot say which revisions a stream had counted.
+    if (this.input && mayLackEntries && !this.context.isRevised)
+      comparison = this.fromInput(this.input, published, isClosed);
     else if (this.input && comparison) this.checkInput(this.input, comparison);
     if (!comparison) return 'uncovered';
     findings.apply('version_values', 'missing_events');
@@ -122,7 +133,8 @@ export class CellAudit {
   private checkInput(input: InputCell, { exact }: BatchComparison): void {
     this.context.findings.apply('input');
     const measures = this.commonMeasures();
-    const expected = input.withRepairs(this.repaired).figures(measures);
+    const repaired = this.repaired.filter(({ id }) => id === null || !this.context.isRevised);
+    const expected = input.withRepairs(repaired).figures(measures);
     const problem = difference(exact.figures(measures), expected, false);
     if (problem) this.fail('input', `by the ledger ${problem} by the input`);
   }
@@ -156,7 +168,7 @@ export class CellAudit {
       (isNewest &&
         lineage.settledThroughMs === Infinity &&
         (watermark ?? -Infinity) >= endMs + mostLatenessMs) ||
-      this.stored.letters.some((letter) => letter.run_id === runId);
+      this.tooLate().some((letter) => letter.run_id === runId);
     rows.checkFinal(isDue, this.fail);
     if (isDirect) rows.checkTiming(crossings, endMs, this.fail);
   }
@@ -170,6 +182,11 @@ export class CellAudit {
     const shown = figuresOf(results[0], this.context.consumer.measures);
     const problem = difference(shown, published, this.hasDeltas);
     if (problem) this.fail('results_view', `in the view, ${problem}`);
+  }
+
+  /** Each shows that the window has expired. */
+  private tooLate(): LateEvent[] {
+    return this.stored.letters.filter(({ reason }) => reason === 'too_late');
   }
 
   /** The measures that every run filled in this window. */

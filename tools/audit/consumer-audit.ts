@@ -1,8 +1,11 @@
 import type { WindowConsumer } from '../../contract/contract.js';
+import { hasRevisions, valueNamesOf } from '../../contract/values.js';
 import { isKeyed } from '../../formats/events/single-events.js';
 import type { InputBatch } from '../../formats/input.js';
 import { isTooLate } from '../../model/fates.js';
+import { plural } from '../../model/text.js';
 import { traitsOf } from '../../pipelines/connectors.js';
+import { parseValues } from '../../store/measure-values.js';
 import type { PaneRow } from '../../store/panes.js';
 import { resultsView } from '../../store/result-views.js';
 import { forEachRow, selectPages } from '../../store/select.js';
@@ -10,7 +13,7 @@ import type { LedgerRow } from '../../store/store.js';
 import { inputId } from '../../store/tables.js';
 import { isBounded, isWithin, rangeIn, type WindowRange } from '../../store/window-range.js';
 import { SequenceGaps } from '../causal/sequence-gaps.js';
-import { ledgerEventReader } from '../history/input.js';
+import { ledgerEventReader, type ReadEvent } from '../history/input.js';
 import type { Lineage } from '../history/lineage.js';
 import { asTuples } from '../history/packing.js';
 import { BUCKETS, CellMap, Spill, type ScratchFile } from '../history/spill.js';
@@ -19,10 +22,12 @@ import { calendar } from './calendar.js';
 import { CellAudit, type CellContext, type Stored } from './cell.js';
 import { conflictingVersions } from './conflicts.js';
 import type { Findings } from './findings.js';
+import { IdConflicts } from './id-conflicts.js';
 import type { InputEntry } from './input-cell.js';
 import type { Entry } from './ledger-cell.js';
 import { LedgerScan } from './ledger-scan.js';
 import { noteLimits } from './limits.js';
+import { RevisionAudit } from './revisions.js';
 import { AuditTally, type ConsumerSummary } from './summary.js';
 
 export interface ConsumerAuditOptions extends WindowRange {
@@ -45,6 +50,9 @@ export class ConsumerAudit {
   private readonly stored: Spill<StoredRow>;
   private readonly entries: Spill<Entry>;
   private readonly inputs: Spill<InputEntry>;
+  /** One of these two looks at each id across keys and windows. */
+  private readonly revisions: RevisionAudit | undefined;
+  private readonly conflicts: IdConflicts | undefined;
   private readonly windowOf;
   private readonly windowEnds = new Set<number>();
   private readonly gaps = new SequenceGaps();
@@ -64,6 +72,9 @@ export class ConsumerAudit {
     this.entries = new Spill(file, asTuples([1, 3, 5]));
     this.inputs = new Spill(file, asTuples([1, 3]));
     this.windowOf = calendar(consumer.window);
+    if (hasRevisions(lineage.runs.at(-1)!.contract, consumer))
+      this.revisions = new RevisionAudit(file, (timeMs) => this.windowOf(timeMs)[0]);
+    else this.conflicts = new IdConflicts(file, commonValues(lineage));
     this.runIds = [...lineage.facts.keys()];
     this.range = rangeIn(options);
     this.isWhole = !isBounded(options);
@@ -74,13 +85,25 @@ export class ConsumerAudit {
     const failedBefore = findings.failed;
     await this.readTables();
     const scan = await this.readLedger();
-    if (options.input) await this.readInput(options.input);
+    if (options.input) await this.readInput(options.input, scan.entries === 0);
+    if (this.revisions) await this.resolveRevisions(this.revisions, scan);
+    const conflicts = this.conflicts?.count() ?? null;
     await forEachRow(conflictingVersions(lineage, consumer, this.range), (row) =>
       findings.fail('version_order', `two rows disagree about version ${row.version}`, row),
     );
-    const isOrdered = runIds.length === 1 && lineage.runs.every(readsInOrder);
+    const isRevised = this.revisions !== undefined;
+    const isOrdered = !isRevised && runIds.length === 1 && lineage.runs.every(readsInOrder);
     const input = !options.input ? 'none' : isOrdered ? 'ordered' : 'unordered';
-    const context: CellContext = { consumer, lineage, runIds, scan, findings, windowOf, input };
+    const context: CellContext = {
+      consumer,
+      lineage,
+      runIds,
+      scan,
+      findings,
+      windowOf,
+      isRevised,
+      input,
+    };
     const summary = new AuditTally(consumer);
     for (let bucket = 0; bucket < BUCKETS; bucket++) {
       for (const cell of this.cellsOf(bucket, context)) {
@@ -93,7 +116,9 @@ export class ConsumerAudit {
     const result = summary.finish(lineage.lineageId, knowsGaps ? this.gaps.list() : null);
     if (input !== 'none') scan.checkMissing(result.missing);
     noteLimits(context, result.uncovered_windows);
-    return { ...result, ok: findings.failed === failedBefore };
+    if (conflicts) findings.note('duplicates', conflictsNote(conflicts));
+    const conflict_examples = this.conflicts?.examples ?? [];
+    return { ...result, conflicts, conflict_examples, ok: findings.failed === failedBefore };
   }
 
   /** The view comes first, so that whatever a live job adds to it is also seen as a recent row. */
@@ -111,6 +136,7 @@ export class ConsumerAudit {
     await forEachRow(lineage.tables.repairedEvents(range), (row) => {
       this.gaps.see(row);
       this.keep(['repaired', row]);
+      if (this.isWhole) this.revisions?.seeRepaired(row);
     });
   }
 
@@ -132,6 +158,7 @@ export class ConsumerAudit {
         if (window && entry.written_at > lineage.settledThroughMs)
           findings.unsettled.add(window[0]);
         scan.see(entry, window);
+        if (this.isWhole) this.revisions?.seeEntry(entry);
         if (entry.sequence !== null) this.gaps.see(entry);
         const run = runIds.indexOf(entry.run_id);
         if (!window || key === null || run < 0) continue;
@@ -146,6 +173,7 @@ export class ConsumerAudit {
           clock,
           event_time!,
         ];
+        if (id !== null) this.conflicts?.see(id, window[0], key, measure_values);
         if (isTooLate(fate)) kept.push(inputId(entry.run_id, entry.source, entry.position));
         this.entries.add(window[0], key, kept);
       }
@@ -154,26 +182,58 @@ export class ConsumerAudit {
     return scan;
   }
 
-  private async readInput(batches: AsyncIterable<InputBatch>): Promise<void> {
+  private async readInput(batches: AsyncIterable<InputBatch>, seeksConflicts: boolean) {
     const read = ledgerEventReader(this.lineage.runs.at(-1)!.contract, this.consumer);
     for await (const batch of batches) {
       read(batch, (event) => {
         if (!isKeyed(event)) return;
-        const [startMs] = this.windowOf(event.event_time);
-        if (!isWithin(this.range, startMs)) return;
-        this.inputs.add(startMs, event.key, [
-          startMs,
-          event.key,
-          event.id,
-          event.measure_values,
-          event.event_time,
-        ]);
+        if (this.revisions && event.id !== null) this.revisions.seeInput(event);
+        else this.keepInput(event, seeksConflicts);
       });
     }
   }
 
+  private keepInput(
+    event: Omit<ReadEvent, 'partition' | 'sequence'>,
+    seeksConflicts = false,
+  ): void {
+    const { id, key, measure_values, event_time } = event;
+    const [startMs] = this.windowOf(event_time);
+    if (!isWithin(this.range, startMs)) return;
+    this.inputs.add(startMs, key, [startMs, key, id, measure_values, event_time]);
+    if (seeksConflicts && id !== null) this.conflicts?.see(id, startMs, key, measure_values);
+  }
+
+  private async resolveRevisions(revisions: RevisionAudit, scan: LedgerScan): Promise<void> {
+    const { lineage, findings, range } = this;
+    // An id's other revisions may lie outside the range.
+    if (!this.isWhole) {
+      await forEachRow(lineage.tables.repairedEvents({}), (row) => revisions.seeRepaired(row));
+      await forEachRow(lineage.tables.ledger(), (entry) => revisions.seeEntry(entry));
+    }
+    revisions.resolve(
+      {
+        difference: (one) =>
+          void (isWithin(range, one.window_start) && this.keep(['differences', one])),
+        input: this.options.input && ((event) => this.keepInput(event)),
+        fail: ({ id, key, window_start }, message) => {
+          const place = { key, window_start, window_end: this.windowOf(window_start)[1] };
+          if (isWithin(range, window_start))
+            findings.fail('duplicates', `${JSON.stringify(id)} ${message}`, place);
+        },
+      },
+      scan.holesThroughMs,
+    );
+  }
+
   private cellsOf(bucket: number, context: CellContext): Iterable<CellAudit> {
-    const empty = (): Stored => ({ versions: [], letters: [], repaired: [], results: [] });
+    const empty = (): Stored => ({
+      versions: [],
+      letters: [],
+      repaired: [],
+      results: [],
+      differences: [],
+    });
     const stored = new CellMap(empty);
     const cells = new CellMap(
       (startMs, key) =>
@@ -187,10 +247,34 @@ export class ConsumerAudit {
       (stored.at(...place)[kind] as unknown[]).push(row);
     });
     for (const place of places) cells.at(...place);
-    this.entries.each(bucket, (entry) => cells.at(entry[0], entry[1]).ledger.add(entry));
-    this.inputs.each(bucket, (entry) => cells.at(entry[0], entry[1]).input!.add(entry));
+    this.entries.each(bucket, (entry) => {
+      const [startMs, key, , , id, values] = entry;
+      cells.at(startMs, key).ledger.add(entry);
+      if (id !== null) this.conflicts?.illustrate(id, startMs, key, values);
+    });
+    this.inputs.each(bucket, (entry) => {
+      const [startMs, key, id, values] = entry;
+      cells.at(startMs, key).input!.add(entry);
+      if (id !== null) this.conflicts?.illustrate(id, startMs, key, values);
+    });
     return cells.values();
   }
+}
+
+/** Events that were stored before a measure was added lack its value. */
+function commonValues({ runs, consumer }: Lineage): (values: string | null) => string | null {
+  const lists = runs.flatMap(({ contract }) =>
+    contract.consumers
+      .filter(({ name }) => name === consumer.name)
+      .map((own) => valueNamesOf(contract, own)),
+  );
+  if (new Set(lists.map((names) => JSON.stringify(names))).size === 1) return (values) => values;
+  const names = lists[0]!.filter((name) => lists.every((list) => list.includes(name)));
+  return (text) => JSON.stringify(names.map((name) => parseValues(text)[name]));
+}
+
+function conflictsNote(count: number): string {
+  return `${plural(count, 'id')} came again with other values, or under another key or window. If the later one corrects the first, set events.revision. If they are different events, add a field to events.id`;
 }
 
 function isClosed(outcome: ReturnType<CellAudit['finish']>): boolean {

@@ -3,6 +3,7 @@ import { isTooLate } from '../../model/fates.js';
 import type { LateEvent, RepairedEvent } from '../history/tables.js';
 import { Recount } from './recount.js';
 import { repairProblems } from './repair-rows.js';
+import type { Difference } from './revisions.js';
 import type { Fail, RunRows } from './run-rows.js';
 import { Totals, type BatchEvent } from './totals.js';
 
@@ -23,6 +24,10 @@ function eventOf([, , , , id, measure_values, , event_time]: Entry): BatchEvent 
   return { id, event_time, measure_values };
 }
 
+function likenessOf(runId: string, { id, measure_values }: BatchEvent): string {
+  return JSON.stringify([runId, id, measure_values]);
+}
+
 /** What a batch says of one key and window, and how that differs from what was published. */
 export interface BatchComparison {
   exact: Totals;
@@ -30,7 +35,7 @@ export interface BatchComparison {
   missing: number;
   /** Counted events that wait for their row. */
   pending: number;
-  /** Events that two jobs of a lineage both counted. */
+  /** Events that two jobs of a lineage both counted, or that a higher revision has ended. */
   overcounted: number;
 }
 
@@ -53,6 +58,7 @@ export class LedgerCell {
   /** Distinct counted events. With one run they are its own, and are not added twice. */
   private readonly distinct: Totals;
   private readonly hasDeltas: boolean;
+  private readonly beaten: Set<string>;
   private readonly repairedBy = new Map<string, RepairedEvent>();
   private readonly unmatchedCopies: Entry[] = [];
   private readonly tooLate: Entry[] = [];
@@ -63,11 +69,15 @@ export class LedgerCell {
     private readonly runIds: readonly string[],
     private readonly repaired: readonly RepairedEvent[],
     { measures, mode }: WindowConsumer,
+    /** With revisions, an event that has an id is judged among all those of its id, and not here. */
+    private readonly differences: readonly Difference[] | undefined,
   ) {
     this.distinct = new Totals(measures);
     this.hasDeltas = mode === 'discarding';
+    const beaten = differences?.filter(({ state }) => state !== 'lacking') ?? [];
+    this.beaten = new Set(beaten.map((one) => likenessOf(one.run_id, one)));
     for (const event of repaired) {
-      if (event.outcome !== 'counted' || event.id === null) continue;
+      if (event.outcome !== 'counted' || event.id === null || differences) continue;
       if (this.repairedBy.has(event.id)) this.countedTwice.push(event.id);
       this.repairedBy.set(event.id, event);
     }
@@ -77,11 +87,17 @@ export class LedgerCell {
     const [, , run, fate, id, , clockMs] = entry;
     this.entries++;
     if (isTooLate(fate)) return void this.tooLate.push(entry);
+    if (this.differences && fate === 'duplicate') return;
     const earlierRun = id === null ? undefined : this.countedBy.get(id);
     if (fate === 'duplicate') return void (earlierRun !== run && this.unmatchedCopies.push(entry));
     const [own, event] = [this.eventsOf(run), eventOf(entry)];
     own.recount.add(event, clockMs);
     if (fate === 'on_time') own.onTime++;
+    if (this.differences) {
+      if (own.rows.repairs.length > 0) own.events.push(event);
+      if (!this.isBeaten(this.runIds[run]!, event)) this.distinct.add(event);
+      return;
+    }
     const repair = id === null || this.repairedBy.size === 0 ? undefined : this.repairedBy.get(id);
     if (id !== null) {
       this.countedBy.set(id, run);
@@ -128,7 +144,7 @@ export class LedgerCell {
     for (const run of runs) {
       const { rows, recount, shared } = this.eventsOf(run);
       const counted = recount.totals;
-      if (this.runIds.length === 1) comparison.exact = counted.copy();
+      if (this.runIds.length === 1 && !this.differences) comparison.exact = counted.copy();
       else if (rows.repairs.length === 0) comparison.overcounted += shared;
       if (!rows.isClosed) comparison.pending += counted.events - (rows.fired.at(-1)?.events ?? 0);
       this.checkVersions(this.eventsOf(run), fail);
@@ -136,7 +152,13 @@ export class LedgerCell {
     for (const problem of repairProblems([...this.runs.values()], this.repaired, this.hasDeltas))
       fail('version_values', problem);
     const added = this.repaired.filter(({ outcome }) => outcome === 'counted');
-    for (const event of added) comparison.exact.add(event);
+    for (const event of added) if (!this.isBeaten(event.run_id, event)) comparison.exact.add(event);
+    for (const difference of this.differences ?? []) {
+      if (difference.state === 'surplus') comparison.overcounted++;
+      if (difference.state !== 'lacking') continue;
+      comparison.exact.add(difference);
+      comparison.missing++;
+    }
     const taken = new Set([
       ...this.repaired.map((event) => event.input_id),
       ...this.backfilled(letters),
@@ -146,7 +168,7 @@ export class LedgerCell {
     const isRefilled = added.some(({ id, origin }) => id === null && origin === 'backfill');
     for (const entry of this.tooLate) {
       const [, , , fate, id, , , , inputId] = entry;
-      if (id === null && fate === 'dropped' && isRefilled) continue;
+      if (id === null ? fate === 'dropped' && isRefilled : this.differences) continue;
       if (taken.has(inputId!) || (id !== null && (this.isCounted(id) || lacking.has(id)))) continue;
       if (id !== null) lacking.add(id);
       comparison.exact.add(eventOf(entry));
@@ -176,6 +198,10 @@ export class LedgerCell {
     for (const event of this.repaired) if (event.outcome === 'duplicate') count(event, -1);
     const waiting = letters.filter(({ id, repaired }) => id === null && !repaired);
     return waiting.filter((letter) => count(letter, -1) >= 0).map(({ input_id }) => input_id);
+  }
+
+  private isBeaten(runId: string, event: BatchEvent): boolean {
+    return this.beaten.size > 0 && this.beaten.has(likenessOf(runId, event));
   }
 
   private isCounted(id: string): boolean {
@@ -208,7 +234,7 @@ export class LedgerCell {
     const filedTimes = new Set(this.filed().map(({ event_time }) => event_time));
     for (const { outcome, id, input_id, event_time } of this.repaired) {
       if (outcome !== 'duplicate' || filedTimes.has(event_time)) continue;
-      if (id !== null && this.isCounted(id)) continue;
+      if (id !== null && (this.differences || this.isCounted(id))) continue;
       fail('duplicates', `a repair took ${input_id} for a duplicate, and it has no original`);
     }
   }

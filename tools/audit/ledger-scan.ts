@@ -1,5 +1,6 @@
 import { FATES, isTooLate } from '../../model/fates.js';
 import { plural } from '../../model/text.js';
+import { isAmendment } from '../../store/measure-values.js';
 import type { LedgerRow } from '../../store/store.js';
 import type { Lineage, RunFacts } from '../history/lineage.js';
 import type { Span } from './calendar.js';
@@ -169,13 +170,16 @@ export class LedgerScan {
   private checkFate(entry: LedgerRow, endMs: number, facts: RunFacts): void {
     const { fate, route } = entry;
     const pastEndMs = (entry.watermark ?? -Infinity) - endMs;
-    const agrees = isTooLate(fate)
-      ? route === 'late_correction_queue' &&
-        pastEndMs >= facts.leastLatenessMs &&
-        facts.tooLateFates.has(fate)
-      : pastEndMs < 0
+    const isExpired = route === 'late_correction_queue' && pastEndMs >= facts.leastLatenessMs;
+    const isInTime =
+      pastEndMs < 0
         ? route === 'provisional_window'
         : route === 'revision_window' && pastEndMs < facts.mostLatenessMs;
+    const agrees = !isTooLate(fate)
+      ? isInTime
+      : isAmendment(entry)
+        ? fate === 'diverted' && (isInTime || isExpired)
+        : isExpired && facts.tooLateFates.has(fate);
     if (agrees) return;
     const message = `is ${fate} by the route ${route}, with the watermark at ${isoTime(entry.watermark)}`;
     this.findings.fail('fates', `${nameOf(entry)} ${message}`, entry);

@@ -2,6 +2,7 @@ import type { WindowConsumer } from '../../contract/contract.js';
 import { mayFallIn, type SequenceGap } from '../causal/sequence-gaps.js';
 import type { Span } from './calendar.js';
 import type { CellOutcome } from './cell.js';
+import type { Conflict } from './id-conflicts.js';
 import { decimalText, eventCountOf } from './totals.js';
 
 /** Event counts. `exact − published = missing + pending − overcounted`. */
@@ -42,6 +43,9 @@ export interface ConsumerSummary extends EventCounts {
   windows: WindowSummary[];
   /** Null if the contract has no sequence, or the ledger was not read whole. */
   sequence_gaps: SequenceGap[] | null;
+  /** Ids that came with other values, keys or windows. Null with `events.revision`, which settles them. */
+  conflicts: number | null;
+  conflict_examples: Conflict[];
 }
 
 type Stage = 'first_pane' | 'published' | 'exact';
@@ -106,7 +110,10 @@ export class AuditTally {
     });
   }
 
-  finish(lineageId: string, gaps: SequenceGap[] | null): Omit<ConsumerSummary, 'ok'> {
+  finish(
+    lineageId: string,
+    gaps: SequenceGap[] | null,
+  ): Omit<ConsumerSummary, 'ok' | 'conflicts' | 'conflict_examples'> {
     const { exact, first_pane, missing, overcounted } = this.total;
     const tallies = [...this.windows.values()].sort((a, b) => a.window[0] - b.window[0]);
     const windows = tallies.map(({ window: [window_start, window_end], keys, counts, sums }) => {

@@ -1,7 +1,9 @@
 import { byKind, hasResults } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import { isTooLate } from '../../model/fates.js';
 import { formatDuration } from '../../model/time/duration.js';
 import { formatTime } from '../../model/time/time-text.js';
+import { isAmendment, storedRevision } from '../../store/measure-values.js';
 import type { LedgerRow } from '../../store/store.js';
 import type { CausalOrder, Witness } from '../causal/causal-order.js';
 import type { Lineage } from '../history/lineage.js';
@@ -31,7 +33,7 @@ export interface Arrival extends ArrivalFacts {
   /** For a too-late arrival. */
   causal_order: CausalOrder | null;
   proven_by: Witness | null;
-  /** For a rejected one. */
+  /** Why it was rejected, or `amendment`. */
   reason: string | null;
 }
 
@@ -47,13 +49,18 @@ export interface EventExplanation {
   story: string[];
 }
 
+export function cameTooLate(arrival: ArrivalFacts): boolean {
+  return isTooLate(arrival.fate) && !isAmendment(arrival);
+}
+
 const RANGE_CAVEAT =
   'Only the windows in the range were searched. A window goes by when the event happened, not by when it arrived.';
 
 export function eventStory(
   facts: Omit<EventExplanation, 'story'>,
   lineage: Lineage,
-  hasRange: boolean,
+  /** `waits`: it has a dead letter that no repair has taken. */
+  { hasRange, waits }: { hasRange: boolean; waits: boolean },
 ): string[] {
   const { consumer, arrivals, repairs, counted } = facts;
   const name = JSON.stringify(facts.id);
@@ -67,24 +74,30 @@ export function eventStory(
       `${consumer} has no record of ${name}. It has not arrived${lost} or its id could not be read: see show rejected.`,
     ];
   }
-  const isWaiting =
-    !counted && repairs.length === 0 && arrivals.some(({ fate }) => fate === 'diverted');
+  const isRevised = hasRevisions(lineage.runs.at(-1)!.contract, lineage.consumer);
+  const isWaiting = waits && (isRevised || (!counted && repairs.length === 0));
   return [
     `${name} is ${counted ? 'counted' : 'not counted'} by ${consumer}.`,
     ...arrivals.flatMap((arrival) => arrivalStory(arrival, lineage)),
-    ...repairs.map(({ repair_id, origin, outcome, window_start, window_end }) =>
-      outcome === 'counted'
-        ? `The repair ${repair_id} added it (${origin}) to ${spanText(window_start, window_end)}.`
-        : `The repair ${repair_id} found it already counted, and changed nothing.`,
-    ),
+    ...repairs.map((one) => `The repair ${one.repair_id} ${repairText(one)}.`),
     ...(isWaiting && hasResults(lineage.consumer)
-      ? [`To add it: latemark repair --consumer ${consumer}`]
+      ? [`To ${isRevised ? 'apply' : 'add'} it: latemark repair --consumer ${consumer}`]
       : []),
-    ...(hasResults(lineage.consumer) && arrivals.some(({ fate }) => isTooLate(fate))
-      ? [FINAL_CAVEAT]
-      : []),
+    ...(hasResults(lineage.consumer) && arrivals.some(cameTooLate) ? [FINAL_CAVEAT] : []),
     ...(hasRange ? [RANGE_CAVEAT] : []),
   ];
+}
+
+function repairText(repair: EventExplanation['repairs'][number]): string {
+  const { origin, outcome, key, window_start, window_end } = repair;
+  const span = spanText(window_start, window_end);
+  if (outcome === 'counted') return `added it (${origin}) to ${span}`;
+  if (outcome === 'removed')
+    return `took an earlier revision out of the key ${JSON.stringify(key)}, ${span}`;
+  if (outcome === 'superseded') return 'passed over a revision, since a higher one is known';
+  if (outcome === 'deleted') return 'applied its deletion';
+  if (outcome === 'filtered') return "took a revision that is outside the consumer's where";
+  return 'found it already counted, and changed nothing';
 }
 
 function arrivalStory(arrival: Arrival, lineage: Lineage): string[] {
@@ -136,7 +149,12 @@ function absenceFateText(arrival: Arrival): string {
   return `Too late to change any alert, so it was ${arrival.fate}.`;
 }
 
-function fateText({ fate, route, late_by_ms, reason }: Arrival): string {
+function fateText({ fate, route, late_by_ms, reason, measure_values }: Arrival): string {
+  if (isAmendment({ measure_values })) {
+    return storedRevision(measure_values).isDeleted
+      ? 'Diverted as an amendment: it deletes the id.'
+      : 'Diverted as an amendment: the window had counted another revision of the id.';
+  }
   const past =
     late_by_ms === null ? '' : ` The watermark was ${formatDuration(late_by_ms)} past its end.`;
   if (fate === 'rejected') return `Rejected: ${reason ?? 'see show rejected.'}`;

@@ -1,6 +1,6 @@
 import { storedId } from '../../formats/events/identify.js';
-import { isTooLate } from '../../model/fates.js';
 import { consumersNamed, readCatalog } from '../../store/catalog.js';
+import { isAmendment } from '../../store/measure-values.js';
 import { pick } from '../../store/relation.js';
 import { collect, forEachRow, selectAll } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
@@ -8,8 +8,8 @@ import { inputId, REJECTED } from '../../store/tables.js';
 import { isBounded, type WindowRange } from '../../store/window-range.js';
 import { readCausalEvidence, type Witness } from '../causal/causal-order.js';
 import { inSnapshot, readLineage } from '../history/lineage.js';
-import { distinctRepaired } from '../history/tables.js';
-import { ARRIVAL_COLUMNS, eventStory, REPAIR_COLUMNS } from './event-story.js';
+import { distinctRepaired, holdingOf } from '../history/tables.js';
+import { ARRIVAL_COLUMNS, cameTooLate, eventStory, REPAIR_COLUMNS } from './event-story.js';
 import type { Arrival, ArrivalFacts, EventExplanation } from './event-story.js';
 
 /** Why an event was counted, or was not. */
@@ -29,9 +29,10 @@ export function explainEvent(
     // A dead letter outlives its ledger entry.
     await forEachRow(lineage.tables.lateEvents(scope), (letter) => {
       if (entries.has(letter.input_id)) return;
-      entries.set(letter.input_id, { ...letter, fate: 'diverted', route: 'late_correction_queue' });
+      const route = isAmendment(letter) ? null : 'late_correction_queue';
+      entries.set(letter.input_id, { ...letter, fate: 'diverted', route });
     });
-    const needsProof = [...entries.values()].some(({ fate }) => isTooLate(fate));
+    const needsProof = [...entries.values()].some(cameTooLate);
     const evidence = needsProof
       ? await readCausalEvidence(store, lineage, range, new Set([id]))
       : undefined;
@@ -44,13 +45,21 @@ export function explainEvent(
       arrivals.push(arrivalOf(entry, evidence?.witnessOf({ ...entry, id }), reason));
     }
     const repaired = await collect(lineage.tables.repairedEvents(scope));
-    const repairs = distinctRepaired(repaired).map((row) => pick(row, REPAIR_COLUMNS));
+    const dealtWith = distinctRepaired(repaired).sort((a, b) => a.written_at - b.written_at);
+    const repairs = dealtWith.map((row) => pick(row, REPAIR_COLUMNS));
+    const removed = new Set(
+      dealtWith.flatMap((row) => (row.outcome === 'removed' ? row.input_id : [])),
+    );
     const counted =
-      arrivals.some(({ fate }) => fate === 'counted') ||
-      repairs.some(({ outcome }) => outcome === 'counted');
+      [...entries].some(([input_id, { fate }]) => fate === 'counted' && !removed.has(input_id)) ||
+      dealtWith.some((row) => row.outcome === 'counted' && !removed.has(holdingOf(row)));
+    const taken = new Set(dealtWith.map(({ input_id }) => input_id));
+    const waits = [...entries].some(
+      ([input_id, { fate }]) => fate === 'diverted' && !taken.has(input_id),
+    );
     const found = arrivals.length + repairs.length > 0;
     const facts = { consumer, id, found, counted, arrivals, repairs };
-    return { ...facts, story: eventStory(facts, lineage, isBounded(range)) };
+    return { ...facts, story: eventStory(facts, lineage, { hasRange: isBounded(range), waits }) };
   });
 }
 
@@ -59,13 +68,13 @@ function arrivalOf(
   witness: Witness | undefined,
   reason: string | null,
 ): Arrival {
-  const { fate, watermark, window_end } = entry;
+  const { watermark, window_end } = entry;
   const pastEndMs = watermark === null || window_end === null ? -1 : watermark - window_end;
   return {
     ...pick(entry, ARRIVAL_COLUMNS),
     late_by_ms: pastEndMs < 0 ? null : pastEndMs,
-    causal_order: isTooLate(fate) ? (witness ? 'proven' : 'unknown') : null,
-    proven_by: (isTooLate(fate) && witness) || null,
-    reason,
+    causal_order: cameTooLate(entry) ? (witness ? 'proven' : 'unknown') : null,
+    proven_by: (cameTooLate(entry) && witness) || null,
+    reason: isAmendment(entry) ? 'amendment' : reason,
   };
 }

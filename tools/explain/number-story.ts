@@ -21,7 +21,9 @@ export interface VersionStep extends Pick<Version, (typeof LABEL)[number]> {
   /** The run's totals after this row, in either mode. */
   totals: Row;
   events_added: number;
-  /** The first few of them, where the ledger knows which they were. */
+  /** Amended or deleted events that a repair took out. `events_added` is net of them. */
+  events_removed: number;
+  /** The first few that were added, where the ledger knows which they were. */
   ids: string[];
 }
 
@@ -79,13 +81,15 @@ function totalsText(totals: Row): string {
 }
 
 function stepText(step: VersionStep): string {
-  const { version, timing, status, emitted_at, totals, events_added: added, ids } = step;
+  const { version, timing, status, emitted_at, totals, events_removed: removed, ids } = step;
+  const added = step.events_added + removed;
   const when = emitted_at === null ? '' : ` at ${formatTime(emitted_at)}`;
   const occasion = status === 'partial' ? 'a drain cut the window off' : OCCASIONS[timing];
   const named = ids.length === 0 ? '' : ` (${ids.join(', ')}${added > ids.length ? ', …' : ''})`;
-  const change =
-    added === 0
-      ? 'no change'
-      : `${added > 0 ? '+' : '-'}${plural(Math.abs(added), 'event')}${named}`;
+  const parts = [
+    added !== 0 && `${added > 0 ? '+' : '-'}${plural(Math.abs(added), 'event')}${named}`,
+    removed > 0 && `-${plural(removed, 'event')} amended or deleted`,
+  ];
+  const change = parts.filter(Boolean).join(', ') || 'no change';
   return `v${version} ${timing}, ${status}${when}: ${totalsText(totals)}. ${occasion?.replace(/^./, (first) => first.toUpperCase())}; ${change}.`;
 }

@@ -85,12 +85,21 @@ function stepsOf(
     const { run_id, repair_id } = row;
     const before = rows[index - 1]?.run_id === run_id ? totals : {};
     totals = publishedTotals(consumer, [before, row]);
-    const ids = repaired
-      .filter((event) => event.repair_id === repair_id && event.run_id === run_id)
+    const own = repaired.filter(
+      (event) => event.repair_id === repair_id && event.run_id === run_id,
+    );
+    const events_removed = own.filter(({ outcome }) => outcome === 'removed').length;
+    const ids = own
       .flatMap(({ id, outcome }) => (outcome === 'counted' && id !== null ? id : []))
       .slice(0, IDS_NAMED);
     const events_added = Number(totals.events_counted) - Number(before.events_counted ?? 0);
-    return { ...pick(row, LABEL), totals: measuresIn(consumer, totals), events_added, ids };
+    return {
+      ...pick(row, LABEL),
+      totals: measuresIn(consumer, totals),
+      events_added,
+      events_removed,
+      ids,
+    };
   });
 }
 

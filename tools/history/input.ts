@@ -2,7 +2,13 @@ import { type Consumer, type Contract } from '../../contract/contract.js';
 import { valueNamesOf } from '../../contract/values.js';
 import { EventParser } from '../../formats/events/parser.js';
 import { Selector } from '../../formats/events/selector.js';
-import { forEachSelected, isKeyed, type KeyedEvent } from '../../formats/events/single-events.js';
+import {
+  anyKeyAt,
+  eventAt,
+  isKeyed,
+  selectedAt,
+  type KeyedEvent,
+} from '../../formats/events/single-events.js';
 import type { InputBatch, Rejection } from '../../formats/input.js';
 import type { ReadOnce } from '../../sources/files/read-once.js';
 import { valuesWriter } from '../../store/measure-values.js';
@@ -25,7 +31,10 @@ export interface ReadEvent {
 
 export type Reading = ReadEvent | Rejection | 'filtered';
 
-/** Reads records into what a consumer's ledger would hold. Windows and totals are the caller's. */
+/**
+ * Reads records into what a consumer's ledger would hold. Windows and totals are the caller's, and
+ * so are revisions: a deletion, and a filtered record that has an id, are events whose values say so.
+ */
 export function ledgerEventReader(contract: Contract, consumer: Consumer) {
   const parser = new EventParser(contract);
   const selector = new Selector(contract, consumer);
@@ -38,8 +47,12 @@ export function ledgerEventReader(contract: Contract, consumer: Consumer) {
     sequence,
     measure_values: writeValues(values),
   });
-  return (batch: InputBatch, visit: (reading: Reading) => void): void =>
-    forEachSelected(selector.select(parser.parse(batch)), parser.projection, (selected) =>
-      visit(isKeyed(selected) ? spelled(selected) : selected),
-    );
+  return (batch: InputBatch, visit: (reading: Reading) => void): void => {
+    const selection = selector.select(parser.parse(batch));
+    for (let row = 0; row < selection.events.length; row++) {
+      const parsed = eventAt(selection.events, row, parser.projection);
+      const selected = selectedAt(selection, row, parsed, anyKeyAt(selection, row));
+      visit(isKeyed(selected) ? spelled(selected) : selected);
+    }
+  };
 }

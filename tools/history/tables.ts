@@ -40,6 +40,11 @@ export function distinctRepaired(events: readonly RepairedEvent[]): RepairedEven
   return [...new Map(events.map((row) => [`${row.repair_id} ${row.input_id}`, row])).values()];
 }
 
+/** Names an event that a repair counted, for the row that removes it. Files reuse their line numbers. */
+export function holdingOf({ repair_id, input_id }: RepairedEvent): string {
+  return `${repair_id}:${input_id}`;
+}
+
 export function windowSizeOf(consumer: Consumer): number {
   return byKind(consumer, { window: ({ window }) => window.sizeMs, absence: () => 0 });
 }

@@ -4,6 +4,7 @@ import { isKeyed } from '../../formats/events/single-events.js';
 import { JSON_LAYOUT, sourceAt, type InputBatch, type Layout } from '../../formats/input.js';
 import { isAtHand } from '../../formats/unpacking/transform.js';
 import { LATE_EVENTS } from '../../store/late-views.js';
+import { isAmendment } from '../../store/measure-values.js';
 import { forEachRow, selectPages } from '../../store/select.js';
 import { REJECTED } from '../../store/tables.js';
 import type { WindowRange } from '../../store/window-range.js';
@@ -22,6 +23,14 @@ export interface Candidate extends ReadEvent {
   divertedBy?: string;
   /** Set if its record may have been counted as another contract read it. */
   reread?: Reread;
+  /** With revisions: how it fares against the others of its id. */
+  verdict?: 'counted' | 'duplicate' | 'superseded' | 'deleted' | 'filtered';
+}
+
+/** For one that is not added. */
+export function outcomeOf({ reread, verdict = 'duplicate' }: Candidate) {
+  if (reread) return 'reread';
+  return verdict === 'counted' ? 'duplicate' : verdict;
 }
 
 interface Takers {
@@ -60,7 +69,8 @@ export class Candidates {
     await forEachRow(lineage.tables.lateEvents(scope), (letter) => {
       const { id, key, event_time, partition, sequence, measure_values, input_id, run_id } = letter;
       const event = { id, key: key!, event_time: event_time!, partition, sequence, measure_values };
-      this.takers.offer({ ...event, origin: 'diverted', input_id, divertedBy: run_id });
+      const divertedBy = isAmendment(letter) ? undefined : run_id;
+      this.takers.offer({ ...event, origin: 'diverted', input_id, divertedBy });
     });
     const ofRepairs = await this.readersOfRepairs();
     if (ofRepairs.length === 0) return;

@@ -1,10 +1,13 @@
 import type { Contract } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import { windowFinder } from '../../model/time/windows.js';
 import { forEachRow } from '../../store/select.js';
+import { inputId } from '../../store/tables.js';
 import { isWithin, rangeIn, type WindowRange } from '../../store/window-range.js';
 import type { ReportInput } from '../history/input.js';
 import type { ScratchFile } from '../history/spill.js';
-import { Candidates } from './candidates.js';
+import { Amendments } from './amendments.js';
+import { Candidates, type Candidate } from './candidates.js';
 import { CellSpill } from './cell-spill.js';
 import type { RepairCell, RepairContext } from './cell.js';
 import { splitWindows } from './closure.js';
@@ -18,8 +21,11 @@ export interface RepairSources extends WindowRange {
   contract?: Contract;
   /** History to backfill. */
   input?: ReportInput;
+  /** Takes only the windows that got a row or an event since its last use, or had to wait then. */
+  sinceLast?: boolean;
 }
 
+type Placed = { event_time: number };
 type Parts = Omit<RepairCell, 'window' | 'key'>;
 
 /** Collects the events to repair, and all that the store holds of their keys and windows. */
@@ -30,26 +36,51 @@ export async function gatherCells(
 ) {
   const range = rangeIn(sources);
   const windowOf = windowFinder(consumer.window);
-  const empty = (): Parts => ({ versions: [], counted: [], repaired: [], candidates: [] });
+  const empty = (): Parts => ({
+    versions: [],
+    counted: [],
+    repaired: [],
+    candidates: [],
+    removals: [],
+  });
   const spill = new CellSpill(file, empty);
 
   const ofRepairs = await lineage.tables.repairContracts();
   const contracts = { mended: sources.contract, ofRepairs };
   const rereads = new Rereads(consumer, Math.max(...closedThrough.values()), file);
+  const amendments = hasRevisions(lineage.runs.at(-1)!.contract, consumer) && new Amendments(file);
+  const isInRange = ({ event_time }: Placed) => isWithin(range, windowOf(event_time).startMs);
+  const take = <Part extends 'candidates' | 'removals'>(part: Part, one: Parts[Part][number]) => {
+    const { startMs } = windowOf(one.event_time);
+    spill.want(startMs, one.key);
+    spill.keep({ window_start: startMs, key: one.key }, part, one);
+  };
   const candidates = new Candidates(lineage, consumer, contracts, {
     offer(candidate) {
-      const { startMs } = windowOf(candidate.event_time);
-      if (!isWithin(range, startMs)) return false;
-      spill.want(startMs, candidate.key);
-      spill.keep({ window_start: startMs, key: candidate.key }, 'candidates', candidate);
+      if (amendments && candidate.id !== null) amendments.offer(candidate);
+      else if (isInRange(candidate)) take('candidates', candidate);
+      else return false;
       return true;
     },
     lookFor: (reading) => rereads.add(reading),
   });
-  await candidates.readDiverted(range);
+  await candidates.readDiverted(amendments ? {} : range);
   if (sources.rejected) await candidates.readRejected();
   if (sources.input) await candidates.readFiles(sources.input);
   const reread = await rereads.find(lineage, new Set(ofRepairs.keys()));
+  const unrecorded = { duplicate: 0, superseded: 0, filtered: 0 };
+  if (amendments) {
+    await amendments.readStore(lineage);
+    for (const { candidates, removals } of amendments.resolve((one) => reread.has(one.input_id))) {
+      // A filtered revision changes no window, so the last repair's range would miss it.
+      if (!sources.sinceLast && ![...candidates, ...removals].some(isInRange)) continue;
+      for (const removal of removals) take('removals', removal);
+      for (const candidate of candidates) {
+        if (leavesTrace(candidate, removals.length > 0)) take('candidates', candidate);
+        else unrecorded[candidate.verdict as keyof typeof unrecorded]++;
+      }
+    }
+  }
   await forEachRow(splitWindows(lineage.tables.store, consumer, range), (row) =>
     spill.want(row.window_start, row.key),
   );
@@ -62,7 +93,8 @@ export async function gatherCells(
     await forEachRow(lineage.tables.ledger(span), (entry) => {
       const { fate, run_id, written_at } = entry;
       if (fate !== 'counted') return;
-      spill.keep(entry, 'counted', { ...fingerprintOf(entry), run_id, written_at });
+      const input_id = amendments ? inputId(run_id, entry.source, entry.position) : undefined;
+      spill.keep(entry, 'counted', { ...fingerprintOf(entry), run_id, written_at, input_id });
     });
   }
 
@@ -72,5 +104,12 @@ export async function gatherCells(
       yield { ...cell, window: windowOf(cell.startMs) };
     }
   }
-  return { cells: cells(), unusable: candidates.unusable, filtered: candidates.filtered };
+  const filtered = candidates.filtered + unrecorded.filtered;
+  return { cells, counts: { ...unrecorded, filtered, unusable: candidates.unusable } };
+}
+
+/** A file can be offered again and again, so what changes nothing is only counted. */
+function leavesTrace({ origin, verdict }: Candidate, endsAnother: boolean): boolean {
+  if (verdict === 'filtered') return origin === 'diverted' || endsAnother;
+  return origin !== 'backfill' || (verdict !== 'duplicate' && verdict !== 'superseded');
 }

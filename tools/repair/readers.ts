@@ -41,7 +41,8 @@ export function readerOf(whole: Contract, stored: WindowConsumer): Reader {
     if (!isRenamed || !isKeyed(reading)) return reading;
     const values = parseValues(reading.measure_values);
     const pairs = names.map(({ read, own }) => [own, values[read] ?? null] as const);
-    for (const name of REVISION_VALUES) if (values[name]) pairs.push([name, values[name]]);
+    for (const name of REVISION_VALUES)
+      if (name in values) pairs.push([name, values[name] ?? null]);
     return { ...reading, measure_values: JSON.stringify(Object.fromEntries(pairs)) };
   };
   return {

@@ -4,7 +4,7 @@ import type { NewRow } from '../../store/relation.js';
 import { ensureTable, type Store } from '../../store/store.js';
 import { REPAIR_CONTRACTS, REPAIRED_EVENTS, REPAIRS } from '../../store/tables.js';
 import { addOrSubtract } from '../totals.js';
-import type { Candidate } from './candidates.js';
+import { outcomeOf, type Candidate } from './candidates.js';
 import type { CellPlan, RepairCell } from './cell.js';
 import type { RepairLock } from './lock.js';
 
@@ -24,8 +24,8 @@ export class RepairWriter {
   ) {}
 
   async add(
-    { window }: RepairCell,
-    { runId, added, duplicates, changes }: CellPlan,
+    { window, removals }: RepairCell,
+    { runId, added, dismissed, changes }: CellPlan,
   ): Promise<void> {
     const { mode } = this.consumer;
     const common = { ...this.origin, window_start: window.startMs, window_end: window.endMs };
@@ -33,8 +33,13 @@ export class RepairWriter {
       this.events.push({ ...common, ...candidate, run_id: runId, outcome });
     for (const candidate of added) record(candidate, 'counted');
     // A file can be offered again and again, so its copies leave no trace.
-    for (const copy of duplicates)
-      if (copy.origin !== 'backfill') record(copy, copy.reread ? 'reread' : 'duplicate');
+    for (const one of dismissed) {
+      if (one.origin !== 'backfill' || one.verdict) record(one, outcomeOf(one));
+    }
+    for (const removal of removals) {
+      const links = { partition: null, sequence: null };
+      this.events.push({ ...common, ...removal, ...links, origin: 'counted', outcome: 'removed' });
+    }
     for (const { key, run_id, version, before, after } of changes) {
       const label = { timing: 'REPAIR', status: 'corrected', mode, emitted_at: this.nowMs };
       const row: PaneRow = { ...common, key, run_id, version, ...label, events_counted: 0 };

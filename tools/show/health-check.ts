@@ -1,6 +1,8 @@
 import { hasResults, type Consumer } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import { plural, quoted } from '../../model/text.js';
 import { formatDuration, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/time/duration.js';
+import { countAmendments } from '../../store/amendments.js';
 import { consumersNamed, newestShownRun, readCatalog } from '../../store/catalog.js';
 import { selectAll } from '../../store/select.js';
 import type { Store } from '../../store/store.js';
@@ -59,7 +61,14 @@ export async function checkHealth(
     };
     const rejected = excess(since('rejected'), thresholds.maxRejected, 'rejected');
     add('rejected', rejected && `${rejected} See \`show rejected\`.`);
-    const tooLate = excess(since('dropped') + since('diverted'), thresholds.maxTooLate, 'too late');
+    const amendments = hasRevisions(runs.at(-1)!.contract, consumer)
+      ? (await countAmendments(store, consumer.name, health.written_at - overMs)).diverted
+      : 0;
+    const tooLate = excess(
+      since('dropped') + since('diverted') - amendments,
+      thresholds.maxTooLate,
+      'too late',
+    );
     add('too_late', tooLate && `${tooLate} See \`show partitions\` and \`tune\`.`);
   }
   return problems;

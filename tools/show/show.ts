@@ -72,7 +72,16 @@ const SECTIONS: Record<Showable, Report> = {
   late(store, consumers, { consumer, key, fromMs, toMs }) {
     const ranges = { window_start: { fromMs, toMs } };
     const orderBy = ['consumer', 'clock', 'event_time', 'input_id'];
-    const brief = ['consumer', 'id', 'key', 'event_time', 'arrival_time', 'late_by_ms', 'repaired'];
+    const brief = [
+      'consumer',
+      'id',
+      'key',
+      'event_time',
+      'arrival_time',
+      'reason',
+      'late_by_ms',
+      'repaired',
+    ];
     const rows = section(store, LATE_EVENTS, { equals: { consumer, key }, ranges, orderBy }, brief);
     const pages = withCausalOrder(
       store,

@@ -29,9 +29,11 @@ function identityOf({ key, id }: Admissible): string | null {
   return id == null ? null : `${key.length} ${key}${id}`;
 }
 
-const shard = defineFlatMap<AdmitSettings, KeyedEvents, KeyedEvents>(
+type Sharding = AdmitSettings & { isAcrossKeys?: boolean };
+
+const shard = defineFlatMap<Sharding, KeyedEvents, KeyedEvents>(
   'Shard',
-  ({ window, shiftMs }, context) => {
+  ({ window, shiftMs, isAcrossKeys }, context) => {
     const find = windowFinder(window);
     const batcher = new Batcher<string, Admissible>(context, EVENTS_HELD, (value, key) =>
       context.emit.main({ key, value }, value.items[0]!.timeMs + shiftMs),
@@ -40,7 +42,8 @@ const shard = defineFlatMap<AdmitSettings, KeyedEvents, KeyedEvents>(
       process({ value: { items, holdMs } }) {
         const { endMs } = find(items[0]!.timeMs);
         for (const event of items) {
-          const place = crc32(identityOf(event) ?? String(event.timeMs)) % SHARDS;
+          const identity = isAcrossKeys ? event.id : identityOf(event);
+          const place = crc32(identity ?? String(event.timeMs)) % SHARDS;
           batcher.add(`${endMs} ${place}`, event, holdMs);
         }
       },
@@ -71,18 +74,22 @@ const passAll = defineFlatMap<null, KeyedEvents, Checked>('PassAll', (_, { emit 
     emit.main({ events: items, areNew: items.map(() => true) }, holdMs),
 }));
 
-/** Marks the copies. The output is in the global window, and stamped to hold the watermark. */
-export function checkedForCopies(batches: PCollection<KeyedEvents>, settings: AdmitSettings) {
-  if (!settings.removeDuplicates) return batches.apply(passAll(null));
+/** Brings the elements of one id and window together, for a stateful step. */
+export function shardedById(batches: PCollection<KeyedEvents>, settings: Sharding) {
   // Flink holds a stateful step's watermark at its window's end until the state expires. In the
   // plain window that would keep back every on-time row for the allowed lateness.
   const windowing = {
     window: shifted(settings.window, settings.shiftMs),
     stretchMs: settings.allowedLatenessMs,
   };
-  const { checked } = batches
+  return batches
     .apply(shard(settings))
-    .apply(intoHeldWindows<KeyedEvents>('IdWindow', windowing, keyedCoder(batchCoder())))
-    .apply(deduplicate(null));
+    .apply(intoHeldWindows<KeyedEvents>('IdWindow', windowing, keyedCoder(batchCoder())));
+}
+
+/** Marks the copies. The output is in the global window, and stamped to hold the watermark. */
+export function checkedForCopies(batches: PCollection<KeyedEvents>, settings: AdmitSettings) {
+  if (!settings.removeDuplicates) return batches.apply(passAll(null));
+  const { checked } = shardedById(batches, settings).apply(deduplicate(null));
   return windowIntoGlobal('UnwindowChecked', checked);
 }

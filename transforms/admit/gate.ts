@@ -21,12 +21,12 @@ export type KeyedEvents = KV<string, Events>;
 /** Any key will do for the gate, so each copy of the step takes turns among a few of its own. */
 const KEYS_EACH = 8;
 
-export function verdictOf(
-  event: Admissible,
+export function verdictOf<T extends Admissible>(
+  event: T,
   outcome: Verdict<unknown>['outcome'],
   window: Bounds,
   clockMs: number,
-): Verdict<Admissible> {
+): Verdict<T> {
   const route = outcome === 'too_late' ? 'late_correction_queue' : null;
   return { event, outcome, route, window, clockMs, watermarkMs: null, heldBy: null };
 }

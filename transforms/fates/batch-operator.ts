@@ -1,4 +1,4 @@
-import { NO_CODE } from '../../formats/dictionary.js';
+import { nameAt, NO_CODE } from '../../formats/dictionary.js';
 import { orNull } from '../../formats/events/event.js';
 import { Projection } from '../../formats/events/projection.js';
 import type { Selection } from '../../formats/events/selector.js';
@@ -6,6 +6,7 @@ import { eventAt } from '../../formats/events/single-events.js';
 import { textAt, viewOf } from '../../formats/spans.js';
 import { decimalsAt } from '../../model/decimal-column.js';
 import type { EventPlace } from '../../model/measures/kind.js';
+import { revisionIn, SET } from '../../model/revisions.js';
 import type { Route } from '../../model/time/expiry.js';
 import type { Utf8 } from '../../model/time/id-set.js';
 import type { Bounds } from '../../model/time/windows.js';
@@ -16,7 +17,7 @@ import type { Link } from '../../runners/step-context.js';
 import { AdmissionOperator } from '../admit/admission-operator.js';
 import type { DecideConfig } from './expansion.js';
 import { Findings } from './findings.js';
-import { consumerEventAt, fateOf, type Decided } from './outcome.js';
+import { consumerEventAt, fateOf, type Decided, type Judged } from './outcome.js';
 import { RowGroups } from './row-groups.js';
 
 /**
@@ -75,9 +76,10 @@ export class DecideOperator extends AdmissionOperator {
 
   private readonly decide = (row: number): void => {
     const { findings, timeline } = this;
-    const { keys, events } = findings.selection;
+    const { keys, passedOver, events } = findings.selection;
     if (timeline.clockMs > -Infinity) findings.clocksMs[row] = timeline.clockMs;
-    if (keys.codes[row] === NO_CODE) return findings.skip(row);
+    if (keys.codes[row] === NO_CODE && (passedOver?.codes[row] ?? NO_CODE) === NO_CODE)
+      return findings.skip(row);
     const watermarkMs = timeline.watermarkMs - this.shiftMs;
     if (Number.isFinite(watermarkMs)) findings.watermarksMs[row] = watermarkMs;
     if (findings.holders) findings.holders[row] = timeline.owner?.holder() ?? null;
@@ -98,7 +100,7 @@ export class DecideOperator extends AdmissionOperator {
       this.emit.counted({ key: keys.names[keys.codes[row]!]!, value }, timeMs + shiftMs);
     } else if (outcome === 'too_late') {
       timeline.owner?.noteTooLate();
-      if (this.config.keepsDeadLetters) this.divert(row, window);
+      if (this.config.divertsTooLate) this.divert(row, outcome, window, route);
     }
   }
 
@@ -136,24 +138,41 @@ export class DecideOperator extends AdmissionOperator {
 
   private judge(row: number, window: Bounds, route: Route) {
     const { id, findings } = this;
-    const { events, keys } = findings.selection;
+    const { events, keys, passedOver } = findings.selection;
     id.start = events.ids[2 * row]!;
     id.end = events.ids[2 * row + 1]!;
-    const key = this.keys[keys.codes[row]!]!;
-    const outcome = this.admission.outcomeOf(route, window, key, id.start === 0 ? null : id);
+    const given = id.start === 0 ? null : id;
+    if (passedOver) return this.judgeRevision(row, window, route, given);
+    const outcome = this.admission.outcomeOf(route, window, this.keys[keys.codes[row]!]!, given);
     findings.note(row, window, route, fateOf(outcome, this.config));
     return outcome;
   }
 
-  private divert(row: number, window: Bounds): void {
-    const { selection, watermarksMs, holders } = this.findings;
+  private judgeRevision(row: number, window: Bounds, route: Route, id: Utf8 | null) {
+    const { findings } = this;
+    const { keys, passedOver, values } = findings.selection;
+    const revision = revisionIn(decimalsAt(values, row));
+    const outcome = this.admission.outcomeOfRevision(route, window, id, revision);
+    if (outcome === 'filtered') return void findings.skip(row);
+    // It is this consumer's after all, so the ledger may learn its key.
+    if (revision.isFiltered)
+      keys.codes[row] = (keys.names as string[]).push(nameAt(passedOver!, row)!) - 1;
+    findings.note(row, window, route, fateOf(outcome, this.config));
+    if (outcome !== 'amendment') return outcome;
+    values.at(-1)!.small[row] = SET;
+    this.divert(row, outcome, window, route);
+    return outcome;
+  }
+
+  private divert(row: number, outcome: Judged['outcome'], window: Bounds, route: Route): void {
+    const { selection, clocksMs, watermarksMs, holders } = this.findings;
     const parsed = eventAt(selection.events, row, this.projection);
-    this.emit.tooLate({
+    this.emit.diverted({
       event: consumerEventAt(selection, row, parsed, true),
-      outcome: 'too_late',
-      route: 'late_correction_queue',
+      outcome,
+      route,
       window,
-      clockMs: this.timeline.clockMs,
+      clockMs: clocksMs[row]!,
       watermarkMs: orNull(watermarksMs[row]!),
       heldBy: holders?.[row] ?? null,
     });

@@ -1,16 +1,15 @@
 import { jsonPayload } from '../../formats/events/payload.js';
-import type { Verdict } from '../../model/time/admission.js';
 import { defineFlatMap } from '../../runners/dofn.js';
 import type { LedgerEntry } from '../../store/ledger-batch.js';
 import type { NewRow } from '../../store/relation.js';
 import { inputId, type DEAD_LETTERS } from '../../store/tables.js';
 import type { ConsumerConfig } from '../consumer/counters.js';
-import { entryMaker, type ConsumerEvent } from './outcome.js';
+import { entryMaker, type Judged } from './outcome.js';
 
 type DeadLetter = NewRow<typeof DEAD_LETTERS>;
 
-/** Keeps a too-late event whole. */
-export const toDeadLetter = defineFlatMap<ConsumerConfig, Verdict<ConsumerEvent>, DeadLetter>(
+/** Keeps a diverted event whole. */
+export const toDeadLetter = defineFlatMap<ConsumerConfig, Judged, DeadLetter>(
   'DeadLetter',
   (config, { emit }) => {
     const entryOf = entryMaker(config);

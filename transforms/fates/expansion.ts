@@ -1,10 +1,13 @@
 // A runner that owns the watermark regroups events by window and by id, so a batch is taken apart
 // before its shuffles, and another is put together after them.
+import { measuresOf } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import { NO_CODE } from '../../formats/dictionary.js';
 import { Projection } from '../../formats/events/projection.js';
 import type { Selection } from '../../formats/events/selector.js';
-import { eventAt } from '../../formats/events/single-events.js';
+import { anyKeyAt, eventAt } from '../../formats/events/single-events.js';
 import { FATES } from '../../model/fates.js';
+import { inputsOf } from '../../model/measures/measures.js';
 import { ROUTES } from '../../model/time/expiry.js';
 import { Batcher } from '../../runners/batches.js';
 import { columnsCoder, jsonCoder } from '../../runners/coders.js';
@@ -17,10 +20,11 @@ import type { AdmitSettings } from '../admit/options.js';
 import type { ConsumerConfig } from '../consumer/counters.js';
 import { consumerEventAt, entryMaker, fateOf } from './outcome.js';
 import type { ConsumerEvent, Decided, Fates, Outcome, Skipped } from './outcome.js';
+import { admitRevisions } from './revisions.js';
 
 export interface DecideConfig extends ConsumerConfig {
   settings: Omit<AdmitSettings, 'tooLateOnly' | 'keepsHolds'>;
-  keepsDeadLetters: boolean;
+  divertsTooLate: boolean;
   /** Whether the steps below publish nothing for a window until it has ended. */
   firesOnlyOnceEnded: boolean;
 }
@@ -31,15 +35,16 @@ const OUTCOMES_PER_BATCH = 1024;
 const takeApart = defineDoFn<DecideConfig, Selection, { events: ConsumerEvent; skipped: Skipped }>(
   'TakeApart',
   { events: jsonCoder(), skipped: jsonCoder() },
-  ({ contract, keepsDeadLetters }, context) => {
+  ({ contract, consumer, divertsTooLate }, context) => {
+    const keepsRaw = divertsTooLate || hasRevisions(contract, consumer);
     const projection = new Projection(contract);
     const { events, skipped } = context.emit;
     return {
       process: (selection) =>
         context.inTurn(selection.events.length, (row) => {
           const event = eventAt(selection.events, row, projection);
-          if (selection.keys.codes[row] !== NO_CODE) {
-            return events(consumerEventAt(selection, row, event, keepsDeadLetters));
+          if (anyKeyAt(selection, row) !== null) {
+            return events(consumerEventAt(selection, row, event, keepsRaw));
           }
           const outcome = selection.rejections.has(row) ? 'rejected' : 'filtered';
           skipped({ outcome, event, clockMs: context.clockMs() });
@@ -53,6 +58,7 @@ function fatesOf(outcomes: Outcome[], config: ConsumerConfig): Omit<Fates, 'entr
   const routes = new Int32Array(outcomes.length).fill(NO_CODE);
   const timesMs = new Float64Array(outcomes.length);
   const watermarksMs = new Float64Array(outcomes.length).fill(NaN);
+  const measured = inputsOf(measuresOf(config.consumer)).length;
   let emptyMeasures = 0;
   outcomes.forEach((one, row) => {
     fates[row] = FATES.indexOf(fateOf(one.outcome, config));
@@ -62,7 +68,7 @@ function fatesOf(outcomes: Outcome[], config: ConsumerConfig): Omit<Fates, 'entr
     if (route !== null) routes[row] = ROUTES.indexOf(route);
     if (watermarkMs !== null) watermarksMs[row] = watermarkMs;
     if (one.outcome !== 'counted') return;
-    for (const value of event.values) if (value === null) emptyMeasures++;
+    for (let at = 0; at < measured; at++) if (event.values[at] === null) emptyMeasures++;
   });
   return { fates, routes, timesMs, watermarksMs, emptyMeasures };
 }
@@ -89,8 +95,14 @@ export function expandDecide(
 ): Collections<Decided> {
   const { events, skipped } = input.apply(takeApart(config));
   const settings = { ...config.settings, tooLateOnly: RAW, keepsHolds: true };
+  const { outcomes, ...decided } = hasRevisions(config.contract, config.consumer)
+    ? admitRevisions(events, settings, config.divertsTooLate)
+    : admitEvents(events, settings);
+  const all = [outcomes, skipped] as PCollection<Outcome>[];
+  return { ...decided, fates: flattenInGlobalWindow('Outcomes', all).apply(putTogether(config)) };
+}
+
+function admitEvents(events: PCollection<ConsumerEvent>, settings: AdmitSettings) {
   const { admitted, tooLate, verdicts } = expandAdmit(events, settings);
-  const outcomes = [verdicts, skipped] as PCollection<Outcome>[];
-  const fates = flattenInGlobalWindow('Outcomes', outcomes).apply(putTogether(config));
-  return { counted: admitted, tooLate, fates };
+  return { counted: admitted, diverted: tooLate, outcomes: verdicts };
 }

@@ -1,3 +1,4 @@
+import { measuresOf } from '../../contract/contract.js';
 import { valueNamesOf } from '../../contract/values.js';
 import type { Projection } from '../../formats/events/projection.js';
 import type { Selection } from '../../formats/events/selector.js';
@@ -5,6 +6,7 @@ import { NO_CODE } from '../../formats/dictionary.js';
 import type { Spans } from '../../formats/spans.js';
 import { decimalAt } from '../../model/decimal-column.js';
 import { FATES, type Fate } from '../../model/fates.js';
+import { inputsOf } from '../../model/measures/measures.js';
 import { ROUTES, type Route } from '../../model/time/expiry.js';
 import type { Bounds } from '../../model/time/windows.js';
 import { ALL_NULL, type LedgerBatch, type TextColumn } from '../../store/ledger-batch.js';
@@ -39,6 +41,8 @@ export class Findings {
   skip(row: number): void {
     this.fates[row] = FATES.indexOf(this.selection.rejections.has(row) ? 'rejected' : 'filtered');
     this.routes[row] = NO_CODE;
+    this.watermarksMs[row] = NaN;
+    if (this.holders) this.holders[row] = null;
   }
 
   note(row: number, window: Bounds, route: Route, fate: Fate): void {
@@ -50,7 +54,8 @@ export class Findings {
 
   finish(config: ConsumerConfig, projection: Projection): Fates {
     let emptyMeasures = 0;
-    for (const column of this.selection.values) {
+    const measured = inputsOf(measuresOf(config.consumer)).length;
+    for (const column of this.selection.values.slice(0, measured)) {
       for (let row = 0; row < this.fates.length; row++) {
         if (!Number.isNaN(column.small[row]) || this.fates[row] !== COUNTED) continue;
         if (decimalAt(column, row) === null) emptyMeasures++;

@@ -2,6 +2,7 @@ import { valueNamesOf } from '../../contract/values.js';
 import { rawInputAt, type RawInput } from '../../formats/events/event.js';
 import type { Selection } from '../../formats/events/selector.js';
 import {
+  anyKeyAt,
   selectedAt,
   type KeyedEvent,
   type ParsedEvent,
@@ -23,11 +24,16 @@ export interface ConsumerEvent extends KeyedEvent {
 /** An input that a consumer does not try to count. */
 export interface Skipped {
   outcome: 'filtered' | 'rejected';
-  event: ParsedEvent;
+  /** It has values if it may end an earlier revision of its id. */
+  event: ParsedEvent & Partial<Pick<ConsumerEvent, 'values' | 'raw'>>;
   clockMs: number;
 }
 
-export type Outcome = Verdict<ConsumerEvent> | Skipped;
+export interface Judged extends Omit<Verdict<ConsumerEvent>, 'outcome'> {
+  outcome: Verdict<ConsumerEvent>['outcome'] | 'amendment';
+}
+
+export type Outcome = Judged | Skipped;
 
 /** What became of some inputs. */
 export interface Fates {
@@ -47,7 +53,7 @@ export interface Fates {
 export interface Decided {
   /** Rows come only from the direct runner, and only if `firesOnlyOnceEnded`. */
   counted: KV<string, Counted | CountedRows>;
-  tooLate: Verdict<ConsumerEvent>;
+  diverted: Judged;
   fates: Fates;
 }
 
@@ -58,12 +64,13 @@ export function consumerEventAt(
   parsed: ParsedEvent,
   keepsRaw: boolean,
 ) {
-  const event = selectedAt(selection, row, parsed) as ConsumerEvent;
+  const event = selectedAt(selection, row, parsed, anyKeyAt(selection, row)) as ConsumerEvent;
   event.raw = keepsRaw ? rawInputAt(selection.events, row) : null;
   return event;
 }
 
 export function fateOf(outcome: Outcome['outcome'], { consumer }: ConsumerConfig): Fate {
+  if (outcome === 'amendment') return 'diverted';
   return outcome === 'too_late' ? tooLateFateOf(consumer.tooLate) : outcome;
 }
 
@@ -87,7 +94,7 @@ export function entryMaker(config: ConsumerConfig): (outcome: Outcome) => Ledger
       partition: event.partition,
       sequence: event.sequence,
       parent: event.parent,
-      measure_values: verdict ? writeValues(verdict.event.values) : null,
+      measure_values: event.values ? writeValues(event.values) : null,
       window_start: verdict ? verdict.window.startMs : null,
       window_end: verdict ? verdict.window.endMs : null,
       clock: Number.isFinite(clockMs) ? clockMs : null,
