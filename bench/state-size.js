@@ -16,7 +16,7 @@ async function used() {
   return heapUsed + arrayBuffers;
 }
 
-async function bytesEach(consumer, id = []) {
+async function bytesEach(consumer, id = [], valueAt = () => 1.5) {
   const written = { events: { time: 't', id }, ledger: false, consumers: { it: consumer } };
   const pipeline = buildPipeline({
     contract: parseContract(JSON.stringify(written)),
@@ -28,7 +28,7 @@ async function bytesEach(consumer, id = []) {
   const job = await DirectJob.start(pipeline, { resources: { sink } });
   const before = await used();
   for (let position = 0; position < keys; position++) {
-    const text = JSON.stringify({ t: '2026-01-01T00:00Z', k: `key-${1e7 + position}`, v: 1.5 });
+    const text = JSON.stringify({ t: '2026-01-01T00:00Z', k: `key-${1e7 + position}`, v: valueAt(position), group: Math.floor(position / 500) });
     const value = { source: 'bench', layout: JSON_LAYOUT, records: [{ position, text }] };
     job.send({ kind: 'element', value });
   }
@@ -43,3 +43,8 @@ console.log('window, 1 measure ', await bytesEach({ key: 'k', window: '1m' }));
 console.log('window, 5 measures', await bytesEach({ key: 'k', window: '1m', measures }));
 console.log('id                ', await bytesEach({ window: '1m' }, ['k']));
 console.log('watched key       ', await bytesEach({ key: 'k', absence: '1m' }));
+const only = (formula) => ({ window: '1m', measures: { a: formula } });
+console.log('distinct value    ', await bytesEach(only('distinct(k)')));
+// Each key's 500 values fill as many buckets.
+const spread = { ...only('p95(v)'), key: 'group' };
+console.log('percentile bucket ', await bytesEach(spread, [], (at) => 100 + (at % 500)));

@@ -23,14 +23,14 @@ export interface MeasureState {
 
 interface Growth {
   entryOf(value: Decimal): Decimal;
-  /** On the direct runner's heap, as measured. */
+  /** On the direct runner, rounded from what `bench/state-size.js` measures. */
   entryBytes: number;
   limit: number | null;
 }
 
 const GROWTH: Partial<Record<Measure['kind'], Growth>> = {
-  distinct: { entryOf: (hash) => hash, entryBytes: 90, limit: MAX_DISTINCT_VALUES },
-  percentile: { entryOf: bucketOf, entryBytes: 50, limit: null },
+  distinct: { entryOf: (hash) => hash, entryBytes: 100, limit: MAX_DISTINCT_VALUES },
+  percentile: { entryOf: bucketOf, entryBytes: 60, limit: null },
 };
 
 /** Follows one measure's entries through a sample, and forgets a window when a run would. */
