@@ -28,7 +28,12 @@ async function bytesEach(consumer, id = [], valueAt = () => 1.5) {
   const job = await DirectJob.start(pipeline, { resources: { sink } });
   const before = await used();
   for (let position = 0; position < keys; position++) {
-    const text = JSON.stringify({ t: '2026-01-01T00:00Z', k: `key-${1e7 + position}`, v: valueAt(position), group: Math.floor(position / 500) });
+    const text = JSON.stringify({
+      t: '2026-01-01T00:00Z',
+      k: `key-${1e7 + position}`,
+      v: valueAt(position),
+      group: Math.floor(position / 500),
+    });
     const value = { source: 'bench', layout: JSON_LAYOUT, records: [{ position, text }] };
     job.send({ kind: 'element', value });
   }

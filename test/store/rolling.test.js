@@ -135,6 +135,19 @@ test('a row that was final never changes but by a repair', async () => {
   });
 });
 
+test("a live job's final rows do not prove that no other is on its way", async () => {
+  const main = { window: '1s', rolling: ['2s'] };
+  const { store, show } = await runEvents(contract(main), atSeconds(0, 1, 2));
+  store.database.exec(`UPDATE health_samples SET state = NULL, watermark = NULL;
+    UPDATE panes_main SET status = 'partial' WHERE window_start = 2000`);
+  assert.deepEqual(byEnd(await show('rolling'), 'status'), [
+    '1 revisable',
+    '2 revisable',
+    '3 partial',
+    '4 partial',
+  ]);
+});
+
 test('diverted events add up, even from a window that counted none, until a repair', async () => {
   const main = { window: '1s', rolling: ['3s'] };
   const { store, show } = await runEvents(contract(main), atSeconds(0, 9, 0, 1));
