@@ -28,6 +28,10 @@ export function hintFor(missing: readonly string[], sample: Sample): string {
     const field = PATH.test(body.field) ? body.field : JSON.stringify(body.field);
     return ` The event is inside ${field}: set events.body to {field: ${field}, encoding: ${body.encoding}}.`;
   }
+  const formula = missing.find((name) => /[*+(]| [-/] /.test(name));
+  if (formula) {
+    return ` If that is an expression, add fields: {name: ${JSON.stringify(formula)}}, and use its name.`;
+  }
   const fields = missing.flatMap((name) => fromList(name, sample) ?? []);
   if (fields.length === 0) return '';
   return ` A member of a list needs a computed field. Add fields: {${fields.join(', ')}}, and use that name.`;

@@ -244,6 +244,7 @@ test('a file that hides its fields is refused with the key that finds them', asy
     await refused('k', enveloped({ t: 1, k: 'a' })),
     /set events.body to \{field: message.data, encoding: base64\}/,
   );
+  assert.match(await refused('a * b', { t: 1, a: 1, b: 1 }), /fields: \{name: "a \* b"\}/);
   const record = { t: 1, params: [{ key: 'page', value: { int: null, text: '/a' } }] };
   const [, page] = /fields: \{page: "(.*)"\}/.exec(await refused('params.page', record));
   const consumers = { c: { key: 'page', window: '1m' } };
@@ -265,38 +266,51 @@ test('a file may lack a field that is tested for being empty, unless it seems mi
   await assert.rejects(run('amount - rebate'), /no field "rebate"/);
 });
 
-test('a killed run resumes to the same totals, and not with other code', async (t) => {
-  // Large enough for the reader thread, which must be sent the code.
-  const events = Array.from({ length: 9000 }, (_, n) => {
-    return { t: n, id: n, price: n % 100 === 7 ? 'free' : n % 10, pad: 'x'.repeat(2000) };
-  });
-  const code = 'export default (e) => (e.id % 3 === 0 ? null : { ...e, qty: 2 })';
+const DOUBLING = 'export default (e) => (e.id % 3 === 0 ? null : { ...e, qty: 2 })';
+
+/** A job of 9,000 events, and a check of what it must come to. */
+function longJob(t, padding) {
+  const pad = 'x'.repeat(padding);
+  const priceOf = (id) => (id % 100 === 7 ? 'free' : id % 10);
+  const events = Array.from({ length: 9000 }, (_, id) => ({ t: id, id, price: priceOf(id), pad }));
   const written = {
     fields: { v: 'price * qty / 4' },
     events: { ...EVENTS, id: 'id' },
     consumers: total({ where: 'v > 1', window: '1d' }),
   };
-  const space = job(t, code, written, events);
-  for (const point of ['3:1', '3:0']) {
+  const space = job(t, DOUBLING, written, events);
+  const kept = events.filter(({ id }) => id % 3 !== 0);
+  function assertTotals() {
+    const sum = kept.reduce((sum, { price }) => sum + (price > 2 ? price / 2 : 0), 0);
+    assert.equal(space.show('results')[0].total, sum);
+    assert.deepEqual(
+      space
+        .show('rejected')
+        .map(({ position }) => position - 1)
+        .sort((a, b) => a - b),
+      kept.filter(({ price }) => price === 'free').map(({ id }) => id),
+    );
+  }
+  return { ...space, assertTotals };
+}
+
+test('a killed run resumes to the same totals, and not with other code', async (t) => {
+  const space = longJob(t, 200);
+  for (const point of ['8:1', '8:0']) {
     const { signal, stderr } = await start(RUN, { cwd: space.dir, ...crashingAt(point) }).ended;
     assert.equal(signal, 'SIGKILL', stderr);
   }
-  space.write('enrich.js', code.replace('2', '3'));
+  assert.ok(space.show('health')[0].counted > 0);
+  space.write('enrich.js', DOUBLING.replace('2', '3'));
   assert.match(refusal(space, RUN), /events\.time \(through transform\).* --fresh/);
-  space.write('enrich.js', code);
+  space.write('enrich.js', DOUBLING);
   space.ok(RUN);
-  const kept = events.filter(({ id }) => id % 3 !== 0);
-  const counted = kept.filter(({ price }) => price > 2);
-  assert.equal(
-    space.show('results')[0].total,
-    counted.reduce((sum, { price }) => sum + price / 2, 0),
-  );
-  assert.deepEqual(
-    space
-      .show('rejected')
-      .map(({ position }) => position - 1)
-      .sort((a, b) => a - b),
-    kept.filter(({ price }) => price === 'free').map(({ id }) => id),
-  );
+  space.assertTotals();
   space.ok(['audit', '--input', 'events.jsonl', '--contract', 'contract.json']);
+});
+
+test('a file that is large enough for the reader thread is computed alike', (t) => {
+  const space = longJob(t, 2000);
+  space.ok(RUN);
+  space.assertTotals();
 });

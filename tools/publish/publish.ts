@@ -86,9 +86,16 @@ export function* generatedBatches(options: GenerateOptions): Generator<InputBatc
 function respelled(layout: Layout, contract: Contract | undefined): Layout {
   if (layout.format !== 'csv' || !contract) return layout;
   const columns = [...layout.columns];
-  for (const field of fieldsOf(contract)) {
+  const { body } = contract.events;
+  for (const field of [...fieldsOf(contract), ...(body ? [body.field] : [])]) {
     const index = columnIndex(layout.columns, field);
-    if (index >= 0) columns[index] = field;
+    if (index < 0) continue;
+    if (contract.transform && columns[index] !== field) {
+      throw new UsageError(
+        `The contract's "${field}" is "${columns[index]}" in the file. Spell it as the file does: a message has one name for both the contract and its transform.`,
+      );
+    }
+    columns[index] = field;
   }
   return { ...layout, columns };
 }
