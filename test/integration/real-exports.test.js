@@ -1,6 +1,6 @@
 // Each folder holds a file in the shape of a real export, and the contract that its owner would write.
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { parse } from 'yaml';
@@ -36,10 +36,11 @@ function exportIn(t, name) {
       assert.equal(status, 2, stderr);
       return stderr;
     },
-    /** Takes init's proposal as the contract. */
+    /** Takes init's proposal as the contract, and starts an empty store. */
     init() {
       const { stdout } = space.ok(['init', input]);
       own.contract = parse(stdout);
+      for (const file of readdirSync(space.dir)) rmSync(join(space.dir, file), { recursive: true });
       return stdout;
     },
     /** Each window's start, as a time of day, and some of its columns as text. */

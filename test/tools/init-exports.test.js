@@ -63,12 +63,22 @@ const EXPORTS = {
     says: /body: \{field: message.data, encoding: base64\}/,
     run: { count: 20, total_amount: 50 },
   },
+  "a database's changes": {
+    file: rows((i) => ({ after: { id: i % 30, at: iso(i % 30), total: i, version: i } })),
+    says: /# id: after.id .*\n {2}# revision: after.version/,
+    warns: /events\.revision/,
+    sort: true,
+  },
+  'webhooks about older objects': {
+    file: rows((i) => ({ data: { object: { created: iso((i >> 1) - 60) } }, created: iso(i) })),
+    events: { time: 'created' },
+  },
   'JSON in a cell': {
     file: csv(
       'offset,timestamp,value',
       (i) => `${i},${ms(i + 1)},"{""ts"":${ms(i)},""cost"":1.5}"`,
     ),
-    events: { time: 'ts', body: { field: 'value', encoding: 'json' } },
+    events: { time: 'ts', arrival: 'timestamp', body: { field: 'value', encoding: 'json' } },
     run: { total_cost: 60 },
   },
   'a counter as large as a time': {
@@ -186,6 +196,15 @@ const EXPORTS = {
     file: csv('at;Unit Price;Quantity', (i) => `${iso(i)};1.000,5;2`),
     events: { decimal: 'comma' },
     run: { total_amount: 80_040 },
+  },
+  'amounts with decimal commas, which are no times': {
+    file: csv('amount;sold', (i) => `${i},5;${iso(i)}`),
+    says: /time: sold +# when it happened\n/,
+    run: { total_amount: 800 },
+  },
+  'amounts with a currency sign': {
+    file: csv('at,amount', (i) => `${iso(i)},$12`),
+    says: /# total_amount: sum\(amount\) .*"\$12" is not a number/,
   },
   'amounts that could be thousands': {
     file: csv('at;amount', (i) => `${iso(i)};1.250`),

@@ -70,7 +70,12 @@ export function guessAmount(sample: Sample, fields: Field[]): AmountGuess | unde
   const [other] = [QUANTITY_WORDS, OTHER_WORDS, PRICE_WORDS].flatMap((words) =>
     named(fields, words, isNumeric),
   );
-  return other && written(other, [other]);
+  if (other) return written(other, [other]);
+  const [unread] = named(fields, MONEY_WORDS, (field) => !isNumeric(field));
+  const text = unread?.present.find((one) => typeof measureValue('', one, undefined) === 'object');
+  return text === undefined
+    ? undefined
+    : { field: unread!, doubt: `${quoted(text)} is not a number, and its event would be rejected` };
 }
 
 /** A total, or else a price and a quantity, or nothing. */

@@ -27,7 +27,8 @@ export function guessArrival(times: Times, zone: string): ArrivalGuess | undefin
   if (times.givenArrival) return { field: times.givenArrival };
   const guesses = times.arrivals.flatMap((field) => {
     const lagsMs = lagsOf(times, field, zone);
-    const isNamed = ARRIVAL_WORDS.test(field.words);
+    const isStamp = times.time.isInBody && !field.isInBody;
+    const isNamed = isStamp || ARRIVAL_WORDS.test(field.words);
     if (!isNamed && shareOf(lagsMs, (lagMs) => lagMs >= 0) <= 0.2) return [];
     const doubt = faultOf(field, lagsMs) ?? (isNamed ? undefined : orderDoubt(field, times.time));
     return [{ field, doubt }];

@@ -69,8 +69,8 @@ export function guessId(sample: Sample, times: Times, arrival?: Field): IdGuess 
     }
     const { field, rows } = conflicts[0]!;
     const doubt = `${plural(conflicts.length, 'record')} of the sample would be lost as copies, though they differ, as in ${quoted(field.name)}`;
-    if (!isNamed) return { fields: [id], doubt };
     const revision = revisions.find(({ values }) => values[rows[0]] !== values[rows[1]]);
+    if (!isNamed && !REVISION_WORDS.test(revision?.words ?? '')) return { fields: [id], doubt };
     const mend = revision
       ? ` If the later ones are amendments, set events.id, and events.revision to ${quoted(revision.name)}.`
       : '';

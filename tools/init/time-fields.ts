@@ -2,7 +2,12 @@
 import { operand } from '../../formats/events/operand.js';
 import { DAY_MS } from '../../model/time/duration.js';
 import { printedTime } from '../../model/time/printed-time.js';
-import { isAmbiguousDate, timeParser, type TimeParser } from '../../model/time/time-text.js';
+import {
+  isAmbiguousDate,
+  parseEpoch,
+  timeParser,
+  type TimeParser,
+} from '../../model/time/time-text.js';
 import { best, fieldOf, freeName, probes, shareOf, type Field } from './fields.js';
 import type { Sample } from './sample.js';
 
@@ -85,7 +90,7 @@ function joinedField(name: string, date: Field, clock: Field): Field {
 
 function asTimeField(field: Field, givenFormat?: string): TimeField | undefined {
   const { present, words } = field;
-  const isNumber = holdsMostly(present, (text) => !Number.isNaN(Number(text)));
+  const isNumber = holdsMostly(present, (text) => !Number.isNaN(parseEpoch(text)));
   if (isNumber && QUANTITY_WORDS.test(words)) return undefined;
   const isNamed = TIME_WORDS.test(words);
   const isRecent = (ms: number) => ms >= Date.UTC(2000, 0) && ms < Date.UTC(2100, 0);

@@ -60,11 +60,15 @@ export function guessTimes(sample: Sample, hints: TimeHints): Times {
   const latestMs = Math.max(...candidates.filter(isOwnMoment).map(medianMs));
   // Of two times that are close, the earlier is likelier the event's, and the later its arrival.
   const leadScore = (leadMs: number) => (leadMs > LONG_BEFORE_MS ? -0.75 : leadMs > 0 ? 0.3 : 0);
+  // Beside `created`, `data.object.created` is the time of what the event is about.
+  const isNestedTwin = (field: Field) =>
+    candidates.some(({ name }) => field.name.endsWith(`.${name}`));
   const timeScore = (field: TimeField) =>
     says(EVENT_WORDS, field) +
     says(PLAIN_WORDS, field) / 2 +
     Number(field.isInBody === true) -
     1.5 * Math.max(says(ARRIVAL_WORDS, field), says(REVISION_WORDS, field)) -
+    Number(isNestedTwin(field)) -
     3 * says(ASIDE_WORDS, field) -
     2 * Number(field.isBareNumber) +
     leadScore(latestMs - medianMs(field)) +
