@@ -7,3 +7,4 @@ export { noActivity, raiseDueAlerts, recordEvent } from './time/silence.js';
 export { timeParser } from './time/time-text.js';
 export { windowFinder } from './time/windows.js';
 export { decimalsAt, setDecimal } from './decimal-column.js';
+export { shiftsOf } from './time/numbering.js';

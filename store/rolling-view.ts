@@ -1,19 +1,14 @@
 // Sliding windows, added up from the results at each query.
 import type { RollingSpan, WindowConsumer } from '../contract/contract.js';
 import { MEASURE_KINDS, measureColumns, merges } from '../model/measures/measures.js';
-import { WEEK_MS } from '../model/time/grid.js';
-import { startOfNeighbour } from '../model/time/numbering.js';
 import { literal, type Dialect } from './dialect.js';
 import { finality } from './finality.js';
 import { explainMeasures, measureColumnsOf, orderColumns } from './panes.js';
 import { without } from './relation.js';
 import { leastFinal, resultsAndWaiting } from './result-views.js';
-import { textParam, timeParam } from './select.js';
-import type { Query } from './store.js';
 import { RUNS } from './tables.js';
 import { columnList, inCurrentLineage, type View } from './views.js';
 import { windowNumbers } from './window-numbers.js';
-import type { Span } from './window-range.js';
 
 const ROLLING_COLUMNS = {
   consumer: 'STRING',
@@ -40,44 +35,6 @@ export function rollingView(consumer: WindowConsumer): View {
   };
 }
 
-export interface RollingFilter extends Partial<Span> {
-  key?: string;
-  /** Adds up all keys, under the key "". */
-  isTotal?: boolean;
-}
-
-/** One span's rows that start in a range. It reads only the windows that they cover. */
-export function rollingQuery(
-  sql: Dialect,
-  consumer: WindowConsumer,
-  span: RollingSpan,
-  { key, fromMs, toMs, isTotal }: RollingFilter,
-): Query {
-  const params: Query['params'] = key === undefined ? {} : { chosen: textParam(key) };
-  const bound = (operator: string, name: string, timeMs: number | undefined) => {
-    if (timeMs === undefined) return 'TRUE';
-    params[name] = timeParam(timeMs);
-    return `window_start ${operator} @${name}`;
-  };
-  const before = (name: string, timeMs: number | undefined) =>
-    `${bound('>=', 'earliest', fromMs)} AND ${bound('<', name, timeMs)}`;
-  const endMs = toMs === undefined ? toMs : startOfNeighbour(consumer.window, toMs, span.windows);
-  const ofKey = key === undefined ? '' : ` AND ${sql.name('key')} = @chosen`;
-  const rows = rolled(sql, consumer, [span], {
-    parts: before('covered', endMs) + ofKey,
-    // A later row shows that the input went on past a span.
-    later: before('beyond', endMs === undefined ? endMs : endMs + WEEK_MS),
-    isTotal,
-  });
-  const { columns } = rollingView(consumer);
-  return {
-    sql: `SELECT ${columnList(sql, Object.keys(columns))} FROM (${rows}) AS _rolling
-WHERE ${before('latest', toMs)} ORDER BY window_start, ${sql.name('key')}`,
-    params,
-    columns,
-  };
-}
-
 interface Narrowing {
   /** Conditions on the windows that are added up, and on those that may show finality. */
   parts?: string;
@@ -85,7 +42,7 @@ interface Narrowing {
   isTotal?: boolean;
 }
 
-function rolled(
+export function rolled(
   sql: Dialect,
   consumer: WindowConsumer,
   spans: readonly RollingSpan[],

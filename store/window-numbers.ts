@@ -8,11 +8,11 @@ import type { Dialect } from './dialect.js';
 export function windowNumbers(sql: Dialect, spec: WindowSpec) {
   const shifts = shiftsOf(spec);
   return {
-    numberOf(startMs: string): string {
+    numberOf: (startMs: string): string => {
       const plainMs = `(${startMs} - ${shiftAt(shifts, 'startMs', startMs)})`;
       return `CAST(ROUND(${sql.ratio(plainMs, String(meanLengthMs(spec)))}) AS INT64)`;
     },
-    startOf(number: string): string {
+    startOf: (number: string): string => {
       const plainMs = spec.months
         ? sql.monthStartMs(`(${number} * ${spec.months})`)
         : `${number} * ${spec.sizeMs}`;

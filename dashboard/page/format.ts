@@ -20,7 +20,7 @@ export function exact(value: string | number | null): string {
  * Writes a column's values with the same number of places, so that their points line up.
  * A measure that cannot be added has no total, which is not the same as having no value.
  */
-export function aligned(rows: { value: string | null }[], merges: boolean) {
+export function aligned(rows: { value: string | null }[], merges = true) {
   const places = Math.max(0, ...rows.map(({ value }) => value?.split('.')[1]?.length ?? 0));
   return (value: string | null): string => {
     if (value === null && !merges) return UNAVAILABLE;

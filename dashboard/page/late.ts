@@ -25,7 +25,10 @@ export function latePage(): Page {
   let typing: number | undefined;
   search.addEventListener('input', () => {
     clearTimeout(typing);
-    typing = setTimeout(() => choose({ search: search.value || undefined, limit: undefined }), 400);
+    typing = window.setTimeout(
+      () => choose({ search: search.value || undefined, limit: undefined }),
+      400,
+    );
   });
   const period = new Picker('Stored', (days) => choose({ days }));
   const [late, rejected, alerts] = [new Region(card()), new Region(card()), new Region(card())];

@@ -51,7 +51,7 @@ async function refresh(): Promise<void> {
   problem.show(message, () => message && failure(message));
   if (!live.checked) return;
   const waitMs = Math.max(refreshMs, Math.min(2 * (performance.now() - startMs), 10 * refreshMs));
-  timer = setTimeout(() => document.hidden || void refresh(), waitMs);
+  timer = window.setTimeout(() => document.hidden || void refresh(), waitMs);
 }
 
 async function draw(signal: AbortSignal): Promise<void> {

@@ -3,7 +3,7 @@ import { merges } from '../../model/measures/measures.js';
 import { startOfNeighbour } from '../../model/time/numbering.js';
 import { windowFinder } from '../../model/time/windows.js';
 import type { Row } from '../../store/relation.js';
-import { rollingQuery } from '../../store/rolling-view.js';
+import { rollingQuery } from '../../store/rolling-query.js';
 import type { Bar, Results } from './answers.js';
 import { findRange } from './range.js';
 import { measured, noResults, withTextValue, type ResultsRequest } from './results.js';

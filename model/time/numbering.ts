@@ -26,7 +26,8 @@ function findShifts(spec: WindowSpec): Shift[] {
   const plain = gridOf({ sizeMs: spec.sizeMs, months: spec.months });
   const find = windowFinder(spec);
   let { startMs } = find(KNOWN.fromMs);
-  let number = plain.numberAt(startMs);
+  // Months differ in length, so each must have its own number. No zone moves the middle out of it.
+  let number = gridOf(spec).numberAt(startMs + spec.sizeMs / 2);
   let shiftMs = startMs - plain.startOf(number);
   const shifts = [{ number, startMs, shiftMs }];
   for (const changeMs of spec.timeZone ? clockChanges(spec.timeZone, KNOWN) : []) {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { windowFinder } from '../../dist/model/index.js';
+import { shiftsOf, windowFinder } from '../../dist/model/index.js';
 import { calendar } from '../../dist/tools/index.js';
 import { CLOCK_CHANGES, localStarts } from '../support/calendar.js';
 import { contractOf } from '../support/run.js';
@@ -63,6 +63,32 @@ test('the pipeline and the audit agree on short windows with an offset', () => {
     seed: 3,
     numRuns: Number(process.env.FUZZ_RUNS ?? 150),
   });
+});
+
+test('the table that SQL goes by numbers each window one after the last', () => {
+  const lengths = [
+    ['1mo'],
+    ['1mo', '24d'],
+    ['3mo', '2h30m'],
+    ['1w'],
+    ['1d', '2h30m'],
+    ['2h'],
+    ['1h'],
+  ];
+  for (const [timeZone, change] of CLOCK_CHANGES) {
+    for (const [window, offset] of lengths) {
+      const spec = specOf({ window, offset, timeZone });
+      const [shifts, windowAt] = [shiftsOf(spec), calendar(spec)];
+      const startOf = (number) =>
+        (spec.months ? Date.UTC(1970, number * spec.months) : number * spec.sizeMs) +
+        (shifts.findLast((one) => one.number <= number) ?? shifts[0]).shiftMs;
+      let number = Math.floor(Date.parse(change) / spec.sizeMs) - 30;
+      for (; startOf(number) < Date.parse(change) + 3 * spec.sizeMs; number++) {
+        const bounds = [startOf(number), startOf(number + 1)];
+        assert.deepEqual(windowAt(bounds[0]), bounds, `${window} in ${timeZone}`);
+      }
+    }
+  }
 });
 
 test('1w starts on Monday, and 7d on Thursday', () => {

@@ -39,7 +39,7 @@ const shapes = fc.oneof(
     fc.record({
       window: fc.constant(window),
       rolling: fc.shuffledSubarray(spans, { minLength: 1 }),
-      offset: fc.constantFrom(0, window === '5m' ? '1m' : '30m', window.length > 2 ? '2h30m' : 0),
+      offset: fc.constantFrom(0, window === '5m' ? '1m' : '30m', window.endsWith('mo') ? '24d' : 0),
     }),
   ),
 );

@@ -1,7 +1,8 @@
 import { hasResults, type WindowConsumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import type { StoredConsumer } from '../../store/catalog.js';
-import { rollingQuery, rollingView } from '../../store/rolling-view.js';
+import { rollingQuery } from '../../store/rolling-query.js';
+import { rollingView } from '../../store/rolling-view.js';
 import type { Store } from '../../store/store.js';
 import type { ReportFilter, Section } from '../report.js';
 import { ofMeasures } from './measures.js';

@@ -1,0 +1,47 @@
+import type { RollingSpan, WindowConsumer } from '../contract/contract.js';
+import { WEEK_MS } from '../model/time/grid.js';
+import { startOfNeighbour } from '../model/time/numbering.js';
+import type { Dialect } from './dialect.js';
+import { rolled, rollingView } from './rolling-view.js';
+import { textParam, timeParam } from './select.js';
+import type { Query } from './store.js';
+import { columnList } from './views.js';
+import type { Span } from './window-range.js';
+
+export interface RollingFilter extends Partial<Span> {
+  key?: string;
+  /** Adds up all keys, under the key "". */
+  isTotal?: boolean;
+}
+
+/** One span's rows that start in a range. It reads only the windows that they cover. */
+export function rollingQuery(
+  sql: Dialect,
+  consumer: WindowConsumer,
+  span: RollingSpan,
+  { key, fromMs, toMs, isTotal }: RollingFilter,
+): Query {
+  const params: Query['params'] = key === undefined ? {} : { chosen: textParam(key) };
+  const bound = (operator: string, name: string, timeMs: number | undefined) => {
+    if (timeMs === undefined) return 'TRUE';
+    params[name] = timeParam(timeMs);
+    return `window_start ${operator} @${name}`;
+  };
+  const before = (name: string, timeMs: number | undefined) =>
+    `${bound('>=', 'earliest', fromMs)} AND ${bound('<', name, timeMs)}`;
+  const endMs = toMs === undefined ? toMs : startOfNeighbour(consumer.window, toMs, span.windows);
+  const ofKey = key === undefined ? '' : ` AND ${sql.name('key')} = @chosen`;
+  const rows = rolled(sql, consumer, [span], {
+    parts: before('covered', endMs) + ofKey,
+    // A later row shows that the input went on past a span.
+    later: before('beyond', endMs === undefined ? endMs : endMs + WEEK_MS),
+    isTotal,
+  });
+  const { columns } = rollingView(consumer);
+  return {
+    sql: `SELECT ${columnList(sql, Object.keys(columns))} FROM (${rows}) AS _rolling
+WHERE ${before('latest', toMs)} ORDER BY window_start, ${sql.name('key')}`,
+    params,
+    columns,
+  };
+}
