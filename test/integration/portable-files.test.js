@@ -10,6 +10,7 @@ import { connect } from '../../dist/store/index.js';
 import { batchTotals, shownTotals } from '../support/batch-totals.js';
 import { CALENDAR, expectedCounts, shownCounts, WINTER } from '../support/calendar-run.js';
 import { ROOT, workspace } from '../support/cli.js';
+import { assertRetail, retailReceipts, withRetail } from '../support/retail.js';
 import { pick } from '../support/run.js';
 import { assertShop, ENRICH, enveloped, RECEIPTS, SHOP } from '../support/shop.js';
 import { childrenOf } from '../support/processes.js';
@@ -148,6 +149,17 @@ function fileRuns(start) {
       [months.at(-1), 'provisional'],
     ]);
     space.ok(['audit', '--input', 'events.jsonl']);
+  });
+
+  test('retail billing is right once its amendments are repaired', async (t) => {
+    const space = workspace(t);
+    const receipts = retailReceipts(1500);
+    const run = [...withRetail(space, receipts), ...onRunner(runner.server), '--parallelism', '2'];
+    await succeeded(startBeside(runner.server, run, space.dir));
+    space.ok(['audit']);
+    space.ok(['repair']);
+    assertRetail(space.show('results'), receipts);
+    space.ok(['audit', '--input', 'receipts.jsonl', '--contract', 'contract.yaml']);
   });
 
   test("a bundle's error reaches the user", async (t) => {
