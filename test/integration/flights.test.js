@@ -46,24 +46,34 @@ function inSql(...queries) {
   const database = connect(':memory:');
   database.exec(`CREATE TABLE flights (${names.map((name) => `${name} NUMERIC`)})`);
   const insert = database.prepare(`INSERT INTO flights VALUES (${names.map(() => '?')})`);
-  for (const row of rows) insert.run(...row.map((cell) => (['', 'NA'].includes(cell) ? null : cell)));
+  for (const row of rows)
+    insert.run(...row.map((cell) => (['', 'NA'].includes(cell) ? null : cell)));
   return queries.map((sql) => database.prepare(sql).all().map(Object.values).sort());
 }
 
-test('weekly destinations, p95 of a computed delay and a rolling count equal SQL', NEEDS_CASES, (t) => {
-  const { write, ok, show } = workspace(t);
-  ok(['run', write('contract.json', CONTRACT), '--input', FLIGHTS]);
-  assert.ok(show('health').every(({ rejected }) => rejected === 0));
-  assert.ok(show('late').length > 100);
-  ok(['repair']);
-  const [weekly, rolling] = inSql(WEEKLY, ROLLING);
-  assert.ok(weekly.length > 60 && rolling.length > 1500);
-  assert.deepEqual(
-    show('results', '--consumer', 'weekly')
-      .map((row) => [row.key, row.window_start, row.destinations, row.slow, row.timed])
-      .sort(),
-    weekly,
-  );
-  assert.deepEqual(show('rolling').map((row) => [row.key, row.window_end, row.count]).sort(), rolling);
-  ok(['audit', '--input', FLIGHTS]);
-});
+test(
+  'weekly destinations, p95 of a computed delay and a rolling count equal SQL',
+  NEEDS_CASES,
+  (t) => {
+    const { write, ok, show } = workspace(t);
+    ok(['run', write('contract.json', CONTRACT), '--input', FLIGHTS]);
+    assert.ok(show('health').every(({ rejected }) => rejected === 0));
+    assert.ok(show('late').length > 100);
+    ok(['repair']);
+    const [weekly, rolling] = inSql(WEEKLY, ROLLING);
+    assert.ok(weekly.length > 60 && rolling.length > 1500);
+    assert.deepEqual(
+      show('results', '--consumer', 'weekly')
+        .map((row) => [row.key, row.window_start, row.destinations, row.slow, row.timed])
+        .sort(),
+      weekly,
+    );
+    assert.deepEqual(
+      show('rolling')
+        .map((row) => [row.key, row.window_end, row.count])
+        .sort(),
+      rolling,
+    );
+    ok(['audit', '--input', FLIGHTS]);
+  },
+);

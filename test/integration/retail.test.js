@@ -8,7 +8,10 @@ import { startBigQuery } from './servers/bigquery.js';
 
 function assertNothingMissing({ ok }, ...flags) {
   const { consumers } = JSON.parse(ok(['audit', '--format', 'json', ...flags]).stdout);
-  assert.deepEqual(consumers.map((one) => one.reconciliation_error), [0, 0, 0]);
+  assert.deepEqual(
+    consumers.map((one) => one.reconciliation_error),
+    [0, 0, 0],
+  );
 }
 
 test('retail billing is right after eight kills and a repair', async (t) => {
