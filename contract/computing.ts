@@ -9,14 +9,16 @@ const MAX_FIELDS = 200;
 
 export function* expressionProblems({ fields, events, consumers }: Contract): Iterable<Problem> {
   if (Object.keys(fields ?? {}).length > MAX_FIELDS) {
-    return yield at(['fields'], `has over ${MAX_FIELDS} fields. Use a transform for so many.`);
+    yield at(['fields'], `has over ${MAX_FIELDS} fields. Use a transform for so many.`);
+    return;
   }
   let formulas: Formulas;
   try {
     formulas = new Formulas(fields);
   } catch (error) {
     if (!(error instanceof FieldError)) throw error;
-    return yield problemAt(['fields', error.field], error.cause);
+    yield problemAt(['fields', error.field], error.cause);
+    return;
   }
   const conditions: [Path, string | undefined][] = [
     [['events', 'deleted'], events.deleted],

@@ -15,6 +15,8 @@ import { firstFault, type Scan, type Uncomputed } from './scan.js';
 import { TextBuffer } from './text-buffer.js';
 import { timeColumnReaders } from './time-column.js';
 
+const NONE_UNCOMPUTED: Uncomputed = new Map();
+
 interface Readers {
   finder?: FieldFinder;
   /** For a record that no finder takes. */
@@ -62,8 +64,9 @@ export class Scanner {
     const unreadable = this.readFields(columns, inputs, buffer);
     const fields = this.inputOfSlot.map((input) => inputs[input] ?? spansFor(length));
     const style = numberStyleOf(batch.layout, this.contract.events);
-    const uncomputed: Uncomputed =
-      this.computer?.compute({ length, buffer, style, inputs, fields, unreadable }) ?? new Map();
+    const uncomputed =
+      this.computer?.compute({ length, buffer, style, inputs, fields, unreadable }) ??
+      NONE_UNCOMPUTED;
     if (at.partition >= 0) rejectLongPartitions(fields[at.partition]!, unreadable);
     const { ids, unidentified } = identify(this.projection, fields, buffer);
     this.rejectForAll(uncomputed, { unreadable, unidentified });

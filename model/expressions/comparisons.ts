@@ -2,6 +2,8 @@ import { asNumber, asText, asTruth, builtin, type Builtin, type Get, type Term }
 import { isEmpty, isNumber, orEmpty, type Reader, type Value } from './values.js';
 
 const ASCII = /^[ -~]*$/;
+/** A number whose marks are in doubt must not pass for text. */
+const GROUPED = /^[+-]?\d{1,3}(?:[.,]\d{3})+(?:[.,]\d+)?$/;
 /** More are quicker to find in a set. */
 const MOST_COMPARED_IN_PLACE = 8;
 
@@ -99,7 +101,7 @@ function order(x: Value, y: Value, a: Term, b: Term, reader: Reader): number | n
   }
   if (a.literal === undefined && b.literal === undefined) {
     const [left, right] = [reader.numberIfAny(x), reader.numberIfAny(y)];
-    if (left !== undefined || right !== undefined) {
+    if (left !== undefined || right !== undefined || GROUPED.test(x)) {
       return signOf(left ?? reader.number(x, a.label), right ?? reader.number(y, b.label));
     }
   }
@@ -109,7 +111,7 @@ function order(x: Value, y: Value, a: Term, b: Term, reader: Reader): number | n
 function membership(item: Term, within: Term, reader: Reader): Get<boolean> {
   const { literals } = within;
   const areTexts = literals?.every((one): one is string => typeof one === 'string' && one !== '');
-  if (areTexts && item.type !== 'number') return isAnyOf(item, literals as string[], reader);
+  if (areTexts && item.type !== 'number') return isAnyOf(item, literals, reader);
   const takesEmpty = literals?.some((one) => one === null || one === '');
   return () => {
     const value = item.value();

@@ -51,7 +51,7 @@ export function fits({ records: { scan }, ending }: ScannedBatch, held?: SlotCon
 export function append(slot: Slot, batch: ScannedBatch, held?: SlotContents): SlotContents {
   const { records, source, layout, start, end, bytesRead } = batch;
   const { scan } = records;
-  const faults = held?.faults ?? {
+  const faults: SlotContents['faults'] = held?.faults ?? {
     rejections: new Map(),
     unreadable: new Map(),
     unidentified: new Map(),

@@ -149,6 +149,11 @@ test('a value that cannot be read is named', () => {
   }
 });
 
+test('two numbers whose decimal mark is unknown are not ordered as text', () => {
+  const [{ message }] = computed({ x: 'a < b' }, ['9,125;10,125;;;'], csv(';'));
+  assert.match(message, /^x: a "9,125" could be a decimal or a number of thousands/);
+});
+
 test('work that is linear in the event is done, and more is cut off', () => {
   const record = { l: Array(50_000).fill(1), note: 'x'.repeat(100_000) };
   assert.equal(valueOf('sum(l.filter(n, n > 0).map(n, n * 2 + 1))', record), '150000');
