@@ -72,7 +72,12 @@ async function report(
   const canBeReadAgain = traitsOf(source.label).canBeReadAgain && !source.hasPipe;
   // A live source stamps each event as it comes.
   const hasArrivals = contract.events.arrival !== undefined || !canBeReadAgain;
-  const input = { hasArrivals, canBeReadAgain, wasOutOfOrder: source.wasOutOfOrder === true };
+  const input = {
+    hasArrivals,
+    canBeReadAgain,
+    hasTransform: contract.transform !== undefined,
+    wasOutOfOrder: source.wasOutOfOrder === true,
+  };
   const amendments = await amendmentsIn(store, contract);
   for (const warning of runWarnings(health, input, amendments)) warn(warning);
   if (!args.repairEvery) for (const warning of amendmentWarnings(amendments)) warn(warning);

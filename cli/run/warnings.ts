@@ -1,4 +1,4 @@
-import type { Contract } from '../../contract/contract.js';
+import type { Consumer, Contract } from '../../contract/contract.js';
 import { hasRevisions } from '../../contract/values.js';
 import { plural, quoted } from '../../model/text.js';
 import { formatDuration } from '../../model/time/duration.js';
@@ -19,6 +19,7 @@ export interface InputFacts {
   /** From a field or from the source. They cap how far an event's time can move the watermark. */
   hasArrivals: boolean;
   canBeReadAgain: boolean;
+  hasTransform: boolean;
   /** The source has said so itself. */
   wasOutOfOrder: boolean;
 }
@@ -62,24 +63,39 @@ export function rejectedWarning(rows: readonly Counts[]): string[] {
   return [`${plural(rejected, 'input')} could not be used. See: latemark show rejected`];
 }
 
-function emptyWarning({ row }: ConsumerHealth, all: Counts[], input: InputFacts): string[] {
+function emptyWarning(health: ConsumerHealth, all: Counts[], input: InputFacts): string[] {
+  const { row, consumer } = health;
   if (row.filtered > 0 && row.filtered + row.rejected === row.received) {
-    return [
-      `${row.consumer}: no event matches its where. Values must match as text, in letter case too.`,
-    ];
+    return [`${row.consumer}: ${whyFiltered(consumer, input)}`];
   }
   if (row.received > 0 || all.every(({ received }) => received === 0)) return [];
   const advice = input.canBeReadAgain ? ' Name the earlier files again, and it reads them.' : '';
   return [`${row.consumer} has received nothing: it began after this input was read.${advice}`];
 }
 
-function lateWarning(health: ConsumerHealth, input: InputFacts, amendments = 0): string[] {
+function whyFiltered({ where, condition }: Consumer, { hasTransform }: InputFacts): string {
+  if (where.length === 0 && condition === undefined)
+    return 'the transform returned null for every event.';
+  const passed = hasTransform ? ' that the transform keeps' : '';
+  const hint = condition
+    ? 'A comparison with an empty field is false, and letter case matters.'
+    : 'Values must match as text, in letter case too.';
+  return `no event${passed} matches its where. ${hint}`;
+}
+
+/** `amendments` is set for a consumer that has revisions. */
+function lateWarning(health: ConsumerHealth, input: InputFacts, amendments?: number): string[] {
   const { consumer, received, dropped, diverted } = health.row;
-  const tooLate = dropped + diverted - amendments;
+  const tooLate = dropped + diverted - (amendments ?? 0);
   if (tooLate <= received * MUCH_TOO_LATE) return [];
   const share = ((100 * tooLate) / received).toFixed(1);
+  // An expired window has forgotten its ids, so the run cannot tell these apart.
+  const revised =
+    amendments === undefined
+      ? ''
+      : ' Any that amend an earlier event need latemark repair, whatever the settings.';
   return [
-    `${consumer}: ${tooLate.toLocaleString('en-US')} of ${plural(received, 'event')} (${share}%) came too late. ${causeOf(health, tooLate, input)}`,
+    `${consumer}: ${tooLate.toLocaleString('en-US')} of ${plural(received, 'event')} (${share}%) came too late. ${causeOf(health, tooLate, input)}${revised}`,
   ];
 }
 

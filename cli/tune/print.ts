@@ -64,6 +64,11 @@ function delayLines({ consumer, events, partitions, ...report }: TuneReport): st
       (column) => column > 0,
     ),
     ...(hidden > 0 ? [`Those are the slowest. --format json has ${countText(hidden)} more.`] : []),
+    ...(report.amendments > 0
+      ? [
+          `Left out: ${plural(report.amendments, 'amendment')}, which no setting counts and latemark repair applies.`,
+        ]
+      : []),
   ];
 }
 

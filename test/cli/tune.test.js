@@ -83,3 +83,87 @@ test('a call that cannot be answered exits 2 and names the fix', (t) => {
     assert.match(stderr, message);
   }
 });
+
+test('amendments are not lost to lateness, from a file or from the ledger', (t) => {
+  const { ok, write, show } = workspace(t);
+  const report = (id, time, arrival, rev, more) => ({
+    id,
+    t: at(time),
+    a: at(arrival),
+    rev,
+    k: 'x',
+    ...more,
+  });
+  write('e.jsonl', [
+    report(1, 1, 2, 1),
+    report(1, 1, 3, 2, { k: 'moved' }),
+    report(1, 1, 4, 1),
+    report(2, 25, 26, 1),
+    report(3, 2, 27, 1),
+    report(4, 900, 901, 1),
+    report(1, 1, 902, 3),
+    report(1, 1, 903, 3),
+    report(2, 25, 904, 2, { status: 'void' }),
+  ]);
+  const events = {
+    time: 't',
+    arrival: 'a',
+    id: 'id',
+    revision: 'rev',
+    deleted: "status == 'void'",
+  };
+  const contractWith = (allowedLateness) =>
+    write('c.json', { events, consumers: { total: { key: 'k', window: '10s', allowedLateness } } });
+  const call = [contractWith(0), '--input', 'e.jsonl'];
+  const tuned = (...args) => JSON.parse(ok(['tune', ...args, '--format', 'json']).stdout);
+  const fromFile = tuned(...call);
+  const { amendments, current, recommendation } = fromFile;
+  assert.deepEqual(
+    [fromFile.events, amendments, current.too_late, current.duplicate],
+    [5, 4, 1, 1],
+  );
+  assert.deepEqual([recommendation.delay_ms, recommendation.allowed_lateness_ms], [0, 16_000]);
+  assert.match(ok(['tune', ...call]).stdout, /Left out: 4 amendments/);
+  assert.match(ok(['run', ...call]).stderr, /Any that amend an earlier event need latemark repair/);
+  assert.deepEqual(tuned(), fromFile);
+
+  // No longer wait counts any more.
+  for (const lateness of ['16s', '1d']) {
+    ok(['run', contractWith(lateness), '--input', 'e.jsonl', '--fresh']);
+    assert.equal(show('health')[0].counted, 4);
+  }
+});
+
+test('tune foretells a run with a transform, computed fields, any measure and calendar windows', (t) => {
+  const { ok, write, show } = workspace(t);
+  const day = (days) => new Date(Date.UTC(2026, 0, days, 12)).toISOString().split('T');
+  const events = Array.from({ length: 90 }, (_, n) => {
+    const [date, time] = day(n - ((n * 7) % 13));
+    return { date, time, got: day(n).join('T'), shop: 'abc'[n % 3], price: n % 5, qty: 2 };
+  });
+  write('e.jsonl', events);
+  write(
+    'enrich.js',
+    "export default (e) => (e.shop === 'c' ? null : { ...e, region: `r-${e.shop}` });",
+  );
+  const measures = { shops: 'distinct(shop)', big: 'p95(net)', latest: 'last(net)' };
+  const consumer = { key: 'region', where: 'net > 0', timeZone: 'Europe/Paris', measures };
+  write('c.json', {
+    transform: './enrich.js',
+    fields: { at: "concat(date, 'T', time)", net: 'price * qty' },
+    events: { time: 'at', arrival: 'got' },
+    consumers: { monthly: { ...consumer, window: '1mo' }, weekly: { ...consumer, window: '1w' } },
+  });
+  ok(['run', 'c.json', '--input', 'e.jsonl']);
+  for (const { consumer: name, diverted, counted } of show('health')) {
+    const tuned = (...args) =>
+      JSON.parse(ok(['tune', ...args, '--consumer', name, '--format', 'json']).stdout);
+    const fromFile = tuned('c.json', '--input', 'e.jsonl');
+    assert.ok(diverted > 0);
+    assert.deepEqual(
+      [fromFile.current.too_late, fromFile.current.first_pane_events],
+      [diverted, counted],
+    );
+    assert.deepEqual(tuned(), fromFile);
+  }
+});

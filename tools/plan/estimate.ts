@@ -1,5 +1,6 @@
 import { byKind, finalAfterMs, hasResults } from '../../contract/contract.js';
 import type { Consumer, Contract, WindowConsumer } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import { rawInputAt, type EventBatch } from '../../formats/events/event.js';
 import { EventParser } from '../../formats/events/parser.js';
 import type { Projection } from '../../formats/events/projection.js';
@@ -56,13 +57,18 @@ class SampleMeter {
   private readonly characters = { key: 0, id: 0 };
   private firstMs: number | undefined;
   private received = 0;
+  private amendments = 0;
 
   constructor(
     private readonly contract: Contract,
     private readonly consumer: Consumer,
   ) {
     this.selector = new Selector(contract, consumer);
-    this.sweep = startSweep(consumer, [settingOf(consumer)]);
+    this.sweep = startSweep(
+      consumer,
+      [settingOf(consumer)],
+      [{ onAmendment: () => void this.amendments++ }],
+    );
     this.sizer = new RowSizer(contract, consumer);
     this.states = hasResults(consumer) ? StateMeter.allOf(consumer) : [];
   }
@@ -76,7 +82,7 @@ class SampleMeter {
   }
 
   private measure(parsed: ParsedEvent, selected: Selected): void {
-    const event = tuneEventOf(parsed, selected);
+    const event = tuneEventOf(parsed, selected, hasRevisions(this.contract, this.consumer));
     if (event) this.sweep.add(event);
     if (isKeyed(selected)) for (const state of this.states) state.add(selected);
     if (event?.key == null) return;
@@ -100,7 +106,7 @@ class SampleMeter {
       absence: () => absenceCost(point as AbsencePoint),
     });
     const sizes = this.sizer.finish();
-    const diverted = consumer.tooLate === 'drop' ? 0 : point.too_late;
+    const diverted = this.amendments + (consumer.tooLate === 'drop' ? 0 : point.too_late);
     const usage = {
       consumer,
       rows: { rowsPerDay: perDay(rows), columns: sizes.rows },

@@ -1,19 +1,27 @@
 import type { Consumer, Contract } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import { EventParser } from '../../formats/events/parser.js';
 import { Selector } from '../../formats/events/selector.js';
 import { forEachSelected, isKeyed } from '../../formats/events/single-events.js';
 import type { ParsedEvent, Selected } from '../../formats/events/single-events.js';
 import type { InputBatch, Rejection } from '../../formats/input.js';
+import { revisionIn } from '../../model/revisions.js';
 import type { Feed, TuneEvent } from './replay.js';
 
 export type Batches = AsyncIterable<InputBatch> | Iterable<InputBatch>;
 type OnRejected = (rejection: Rejection, parsed: ParsedEvent) => void;
 
 /** Undefined for an input whose time was not accepted, which moves nothing. */
-export function tuneEventOf(parsed: ParsedEvent, selected: Selected): TuneEvent | undefined {
+export function tuneEventOf(
+  parsed: ParsedEvent,
+  selected: Selected,
+  isRevised: boolean,
+): TuneEvent | undefined {
   const { timeMs, arrivalMs, partition, id } = parsed;
   const key = isKeyed(selected) ? selected.key : null;
-  return timeMs === null ? undefined : { timeMs, arrivalMs, partition: partition ?? '', key, id };
+  if (timeMs === null) return undefined;
+  const revision = isRevised && isKeyed(selected) ? revisionIn(selected.values) : undefined;
+  return { timeMs, arrivalMs, partition: partition ?? '', key, id, revision };
 }
 
 /** The events in some input, parsed and selected as a run would. */
@@ -24,11 +32,12 @@ export function inputFeed(
   onRejected?: OnRejected,
 ): Feed {
   const selector = new Selector(contract, consumer);
+  const isRevised = hasRevisions(contract, consumer);
   return async (take) => {
     const parser = new EventParser(contract);
     const emit = (selected: Selected, parsed: ParsedEvent) => {
       if (selected !== 'filtered' && !isKeyed(selected)) onRejected?.(selected, parsed);
-      const event = tuneEventOf(parsed, selected);
+      const event = tuneEventOf(parsed, selected, isRevised);
       if (event) take(event);
     };
     for await (const batch of read()) {

@@ -1,5 +1,7 @@
+import { REVISION } from '../../model/revisions.js';
 import { HOUR_MS } from '../../model/time/duration.js';
 import type { StoredConsumer } from '../../store/catalog.js';
+import { storedRevision } from '../../store/measure-values.js';
 import { forEachRow } from '../../store/select.js';
 import type { LedgerRow, Store } from '../../store/store.js';
 import type { WindowRange } from '../../store/window-range.js';
@@ -10,7 +12,9 @@ import type { Feed, TuneEvent } from './replay.js';
 export function eventOfEntry(entry: LedgerRow): TuneEvent | undefined {
   const { event_time: timeMs, arrival_time: arrivalMs, partition, key, id } = entry;
   if (timeMs === null) return undefined;
-  return { timeMs, arrivalMs, partition: partition ?? '', key, id };
+  const values = entry.measure_values;
+  const revision = values?.includes(`"${REVISION}":`) ? storedRevision(values) : undefined;
+  return { timeMs, arrivalMs, partition: partition ?? '', key, id, revision };
 }
 
 /** The events that a consumer's ledger records: at least those that arrived beside the range's. */

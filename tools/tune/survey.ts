@@ -24,6 +24,7 @@ export class Survey implements ReplayListener {
   /** The least delay plus allowed lateness with which each event is not too late. */
   readonly horizons = new Distribution();
   hasArrivals = false;
+  amendments = 0;
   private newestMs = -Infinity;
   private readonly deadlineOf: (timeMs: number) => number;
 
@@ -31,6 +32,10 @@ export class Survey implements ReplayListener {
   constructor(rule: Omit<AdmissionRule, 'removeDuplicates'>) {
     const find = windowFinder(rule.window);
     this.deadlineOf = (timeMs) => expiresAt(find(timeMs).endMs, rule.allowedLatenessMs);
+  }
+
+  onAmendment(): void {
+    this.amendments++;
   }
 
   onEvent({ timeMs, arrivalMs, partition }: TuneEvent, progressMs: number): void {

@@ -1,4 +1,4 @@
-import { admissionRuleOf, byKind } from '../../contract/contract.js';
+import { admissionRuleOf, byKind, hasResults } from '../../contract/contract.js';
 import type { Consumer, WindowConsumer } from '../../contract/contract.js';
 import { Admission, type Verdict } from '../../model/time/admission.js';
 import { AbsenceTrial, type AbsencePoint } from './absence-trial.js';
@@ -10,6 +10,14 @@ export type Point = WindowPoint | AbsencePoint;
 
 export function settingOf({ watermark, allowedLatenessMs }: Consumer): Setting {
   return { delayMs: watermark.delayMs, allowedLatenessMs };
+}
+
+export function replayOf(consumer: Consumer, listeners: readonly ReplayListener[]): Replay {
+  return new Replay(
+    consumer.watermark,
+    listeners,
+    hasResults(consumer) ? consumer.window : undefined,
+  );
 }
 
 export interface Sweep {
@@ -25,7 +33,7 @@ export function startSweep(
   others: readonly ReplayListener[] = [],
 ): Sweep {
   const listeners = [...others];
-  const replay = new Replay(consumer.watermark, listeners);
+  const replay = replayOf(consumer, listeners);
   const points = byKind<() => Point[]>(consumer, {
     window({ window }) {
       const sweep = new WindowSweep(window, settings);
@@ -64,7 +72,7 @@ export function traceSetting(
       judged.push({ ...verdict, heldBy: replay.tracker.holder()?.name ?? null });
     },
   };
-  const replay: Replay = new Replay(consumer.watermark, [judge]);
+  const replay: Replay = replayOf(consumer, [judge]);
   for (const event of events) replay.add(event);
   return judged;
 }

@@ -2,10 +2,10 @@ import { admissionRuleOf, type Consumer } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { ascending } from '../../model/sorted.js';
 import { countOf } from './distribution.js';
-import { Replay, type Feed, type Setting } from './replay.js';
+import type { Feed, Setting } from './replay.js';
 import { ROUND_DURATIONS, roundAtLeast, roundUp } from './round-durations.js';
 import { percentilesOf, Survey, type Percentiles } from './survey.js';
-import { settingOf, startSweep, type Point } from './sweep.js';
+import { replayOf, settingOf, startSweep, type Point } from './sweep.js';
 
 const DEFAULT_DELAYS = 10;
 const LATENESS_STEPS = 3;
@@ -36,8 +36,10 @@ export interface Recommendation {
 export interface TuneReport {
   consumer: string;
   kind: Consumer['kind'];
-  /** The events that the consumer judges: not those that it filters or rejects. */
+  /** The events that the consumer judges: not those that it filters or rejects, nor amendments. */
   events: number;
+  /** Deletions, and further revisions of an id in its window. No setting counts them; `repair` does. */
+  amendments: number;
   target: number;
   /** What a delay is measured from: the event's arrival, or else the newest event before it. */
   delay_basis: 'arrival' | 'newest_event';
@@ -60,7 +62,7 @@ export async function tune(
   const own = settingOf(consumer);
   const survey = new Survey(admissionRuleOf({ ...consumer, allowedLatenessMs: 0 }));
   if (!options.delaysMs) {
-    const replay = new Replay(consumer.watermark, [survey]);
+    const replay = replayOf(consumer, [survey]);
     await feed((event) => replay.add(event));
   }
   const settings = settingsToTry(own, survey, { ...options, target });
@@ -76,6 +78,7 @@ export async function tune(
     consumer: consumer.name,
     kind: consumer.kind,
     events: survey.delays.count,
+    amendments: survey.amendments,
     target,
     delay_basis: survey.hasArrivals ? 'arrival' : 'newest_event',
     delay_percentiles_ms: percentilesOf(survey.delays),
