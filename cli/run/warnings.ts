@@ -93,7 +93,7 @@ function lateWarning(health: ConsumerHealth, input: InputFacts, amendments?: num
   const revised =
     amendments === undefined
       ? ''
-      : ' Any that amend an earlier event need latemark repair, whatever the settings.';
+      : ' Some may amend an earlier event, which no setting lets the stream do.';
   return [
     `${consumer}: ${tooLate.toLocaleString('en-US')} of ${plural(received, 'event')} (${share}%) came too late. ${causeOf(health, tooLate, input)}${revised}`,
   ];

@@ -171,6 +171,8 @@ function tradeLines({ frontier, current, recommendation }: TuneReport): string[]
       point.delay_ms + point.allowed_lateness_ms >= recommendation.least_total_ms,
   );
   if (!quick || !slow || slow.delay_ms <= quick.delay_ms) return [];
+  // The input ended before its windows did, so it shows no wait to compare.
+  if ((quick.mean_latency_ms ?? 0) < 0) return [];
   const effectOf = (point: Point) =>
     'alerts' in point
       ? `alerts come after ${roughDuration(point.mean_latency_ms)}, ${countText(point.false_alerts)} of them false`

@@ -72,6 +72,22 @@ test('--repair-every repairs beside a live run, and again at its end', async (t)
   space.ok(['audit']);
 });
 
+test('--repair-every applies a revision that moves an id, and later its deletion', async (t) => {
+  const events = { ...CONTRACT.events, revision: 'a', deleted: 'v == 0' };
+  const space = prepared(t, { ...CONTRACT, events });
+  const totals = () => space.show('results', '--consumer', 'totals').map(({ total }) => total ?? 0);
+  space.ok(['run', 'c.json', '--input', space.write('none.jsonl', ''), '--keep-open']);
+  const { run, send } = live(t, space);
+  send([event(100, 1), event(101, 2), event(102, 50)]);
+  await run.until('a final window', () => totals().join() === '14');
+  send([{ ...event(103, 51), id: 100, v: 1 }, event(104, 90)]);
+  await run.until('the move', () => totals().join() === '7,8');
+  run.child.stdin.end(jsonLines([{ ...event(105, 51), id: 100, v: 0 }]));
+  assert.equal((await run.ended).status, 0, run.stderr);
+  assert.deepEqual(totals(), [7, 7, 7]);
+  space.ok(['audit']);
+});
+
 test('a repair that fails is reported, the run goes on, and the next takes its events', async (t) => {
   const space = prepared(t);
   space.ok(['run', 'c.json', '--input', 'e.jsonl', '--keep-open']);

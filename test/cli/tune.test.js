@@ -124,7 +124,7 @@ test('amendments are not lost to lateness, from a file or from the ledger', (t) 
   );
   assert.deepEqual([recommendation.delay_ms, recommendation.allowed_lateness_ms], [0, 16_000]);
   assert.match(ok(['tune', ...call]).stdout, /Left out: 4 amendments/);
-  assert.match(ok(['run', ...call]).stderr, /Any that amend an earlier event need latemark repair/);
+  assert.match(ok(['run', ...call]).stderr, /Some may amend an earlier event/);
   assert.deepEqual(tuned(), fromFile);
 
   // No longer wait counts any more.
