@@ -42,8 +42,12 @@ test('tune, plan and init make of shuffled input with --sort what they do of the
     assert.match(printed('a', 'b').stderr, /a is not in order.*Add --sort/);
   }
   const { stdout } = ok(['init', 'ordered']);
-  assert.equal(ok(['init', 'all', '--sort']).stdout, stdout);
-  assert.equal(ok(['init', '-', '--sort'], { input: jsonLines(shuffled) }).stdout, stdout);
+  for (const sample of ['all', '-']) {
+    const sorted = ok(['init', sample, '--sort'], {
+      input: sample === '-' ? jsonLines(shuffled) : '',
+    }).stdout;
+    assert.equal(sorted.replace(/^# Give --sort.*\n/m, ''), stdout);
+  }
 });
 
 test('a sorted run that is killed again and again ends with the rows of the ordered file', async (t) => {
