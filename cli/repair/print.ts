@@ -4,7 +4,7 @@ import { formatTime } from '../../model/time/time-text.js';
 import { PANE_COLUMNS } from '../../store/panes.js';
 import { pick, type Columns, type Row } from '../../store/relation.js';
 import type { RepairAllReport } from '../../tools/repair/all.js';
-import type { RepairReport } from '../../tools/repair/repair.js';
+import type { RepairReport } from '../../tools/repair/report.js';
 import type { Section } from '../../tools/report.js';
 import type { Format } from '../common/options.js';
 import { printLines, printRows } from '../common/output.js';

@@ -14,14 +14,14 @@ function patternOf(shown) {
   return new RegExp(`^${parts.join('(?:.*\\n)*?')}$`);
 }
 
-test("the tutorial's commands succeed, and print what the page shows", (t) => {
-  const blocks = [...readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8').matchAll(BLOCK)];
+function follow(t, page, expectedCommands) {
+  const blocks = [...readFileSync(join(ROOT, 'docs', page), 'utf8').matchAll(BLOCK)];
   const script = [
     'set -eo pipefail',
     'latemark() { "$NODE" "$BIN" "$@"; }',
     ...blocks.map(([, commands]) => `${commands}printf '${END_OF_BLOCK}'`),
   ].join('\n');
-  for (const command of ['init', 'tune', 'run', 'audit', 'repair']) {
+  for (const command of expectedCommands) {
     assert.match(script, new RegExp(`^latemark ${command}\\b`, 'm'));
   }
   const env = { ...process.env, NODE: process.execPath, BIN, TMPDIR: workspace(t).dir };
@@ -31,4 +31,10 @@ test("the tutorial's commands succeed, and print what the page shows", (t) => {
   for (const [index, [, commands, shown = '']] of blocks.entries()) {
     assert.ok(patternOf(shown).test(outputs[index]), `${commands}printed:\n${outputs[index]}`);
   }
-});
+}
+
+test("the tutorial's commands succeed, and print what the page shows", (t) =>
+  follow(t, 'tutorial.md', ['init', 'tune', 'run', 'audit', 'repair']));
+
+test('so do those of the retail example', (t) =>
+  follow(t, 'retail.md', ['run', 'repair', 'audit']));

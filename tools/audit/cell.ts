@@ -8,7 +8,7 @@ import type { Findings } from './findings.js';
 import { InputCell } from './input-cell.js';
 import { LedgerCell, type BatchComparison } from './ledger-cell.js';
 import type { LedgerScan } from './ledger-scan.js';
-import type { Difference } from './revisions.js';
+import type { Difference } from './revision-rules.js';
 import { RunRows, type Fail, type Published } from './run-rows.js';
 import { difference, eventCountOf, figuresOf, mergedFigures, type Figures } from './totals.js';
 

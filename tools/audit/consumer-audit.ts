@@ -1,11 +1,9 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import { hasRevisions, valueNamesOf } from '../../contract/values.js';
+import { hasRevisions } from '../../contract/values.js';
 import { isKeyed } from '../../formats/events/single-events.js';
 import type { InputBatch } from '../../formats/input.js';
 import { isTooLate } from '../../model/fates.js';
-import { plural } from '../../model/text.js';
 import { traitsOf } from '../../pipelines/connectors.js';
-import { parseValues } from '../../store/measure-values.js';
 import type { PaneRow } from '../../store/panes.js';
 import { resultsView } from '../../store/result-views.js';
 import { forEachRow, selectPages } from '../../store/select.js';
@@ -22,7 +20,7 @@ import { calendar } from './calendar.js';
 import { CellAudit, type CellContext, type Stored } from './cell.js';
 import { conflictingVersions } from './conflicts.js';
 import type { Findings } from './findings.js';
-import { IdConflicts } from './id-conflicts.js';
+import { conflictsNote, IdConflicts } from './id-conflicts.js';
 import type { InputEntry } from './input-cell.js';
 import type { Entry } from './ledger-cell.js';
 import { LedgerScan } from './ledger-scan.js';
@@ -72,12 +70,13 @@ export class ConsumerAudit {
     this.entries = new Spill(file, asTuples([1, 3, 5]));
     this.inputs = new Spill(file, asTuples([1, 3]));
     this.windowOf = calendar(consumer.window);
-    if (hasRevisions(lineage.runs.at(-1)!.contract, consumer))
-      this.revisions = new RevisionAudit(file, (timeMs) => this.windowOf(timeMs)[0]);
-    else this.conflicts = new IdConflicts(file, commonValues(lineage));
     this.runIds = [...lineage.facts.keys()];
     this.range = rangeIn(options);
     this.isWhole = !isBounded(options);
+    const { windowOf, range } = this;
+    if (hasRevisions(lineage.runs.at(-1)!.contract, consumer))
+      this.revisions = new RevisionAudit({ lineage, findings, windowOf, range }, file);
+    else this.conflicts = new IdConflicts(file, lineage);
   }
 
   async run(): Promise<ConsumerSummary> {
@@ -86,7 +85,10 @@ export class ConsumerAudit {
     await this.readTables();
     const scan = await this.readLedger();
     if (options.input) await this.readInput(options.input, scan.entries === 0);
-    if (this.revisions) await this.resolveRevisions(this.revisions, scan);
+    await this.revisions?.resolve(scan.holesThroughMs, {
+      difference: (one) => this.keep(['differences', one]),
+      input: options.input && ((event) => this.keepInput(event)),
+    });
     const conflicts = this.conflicts?.count() ?? null;
     await forEachRow(conflictingVersions(lineage, consumer, this.range), (row) =>
       findings.fail('version_order', `two rows disagree about version ${row.version}`, row),
@@ -204,28 +206,6 @@ export class ConsumerAudit {
     if (seeksConflicts && id !== null) this.conflicts?.see(id, startMs, key, measure_values);
   }
 
-  private async resolveRevisions(revisions: RevisionAudit, scan: LedgerScan): Promise<void> {
-    const { lineage, findings, range } = this;
-    // An id's other revisions may lie outside the range.
-    if (!this.isWhole) {
-      await forEachRow(lineage.tables.repairedEvents({}), (row) => revisions.seeRepaired(row));
-      await forEachRow(lineage.tables.ledger(), (entry) => revisions.seeEntry(entry));
-    }
-    revisions.resolve(
-      {
-        difference: (one) =>
-          void (isWithin(range, one.window_start) && this.keep(['differences', one])),
-        input: this.options.input && ((event) => this.keepInput(event)),
-        fail: ({ id, key, window_start }, message) => {
-          const place = { key, window_start, window_end: this.windowOf(window_start)[1] };
-          if (isWithin(range, window_start))
-            findings.fail('duplicates', `${JSON.stringify(id)} ${message}`, place);
-        },
-      },
-      scan.holesThroughMs,
-    );
-  }
-
   private cellsOf(bucket: number, context: CellContext): Iterable<CellAudit> {
     const empty = (): Stored => ({
       versions: [],
@@ -259,22 +239,6 @@ export class ConsumerAudit {
     });
     return cells.values();
   }
-}
-
-/** Events that were stored before a measure was added lack its value. */
-function commonValues({ runs, consumer }: Lineage): (values: string | null) => string | null {
-  const lists = runs.flatMap(({ contract }) =>
-    contract.consumers
-      .filter(({ name }) => name === consumer.name)
-      .map((own) => valueNamesOf(contract, own)),
-  );
-  if (new Set(lists.map((names) => JSON.stringify(names))).size === 1) return (values) => values;
-  const names = lists[0]!.filter((name) => lists.every((list) => list.includes(name)));
-  return (text) => JSON.stringify(names.map((name) => parseValues(text)[name]));
-}
-
-function conflictsNote(count: number): string {
-  return `${plural(count, 'id')} came again with other values, or under another key or window. If the later one corrects the first, set events.revision. If they are different events, add a field to events.id`;
 }
 
 function isClosed(outcome: ReturnType<CellAudit['finish']>): boolean {

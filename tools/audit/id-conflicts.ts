@@ -1,5 +1,9 @@
 // Without `events.revision`, an id that comes again is taken to be the same event. This finds the
 // ids for which that is not so. It runs on every audit, so it keeps only hashes.
+import { valueNamesOf } from '../../contract/values.js';
+import { plural } from '../../model/text.js';
+import { parseValues } from '../../store/measure-values.js';
+import type { Lineage } from '../history/lineage.js';
 import { BUCKETS, type ScratchFile } from '../history/spill.js';
 import { checkHeap } from '../../runners/heap.js';
 
@@ -36,6 +40,7 @@ const lowOf = (id: string) => hashOf(id, 2, 0x297a2d39);
 export class IdConflicts {
   /** Of the first few. Call `illustrate` to fill them. */
   private readonly chosen = new Map<number, { low: number; conflict?: Conflict }>();
+  private readonly comparable;
   private readonly buckets = Array.from({ length: BUCKETS }, () => ({
     words: new Int32Array(WORDS_PER_CHUNK),
     length: 0,
@@ -44,9 +49,10 @@ export class IdConflicts {
 
   constructor(
     private readonly file: ScratchFile,
-    /** Leaves of an event's values those that can be compared. */
-    private readonly comparable: (values: string | null) => string | null,
-  ) {}
+    lineage: Lineage,
+  ) {
+    this.comparable = commonValues(lineage);
+  }
 
   see(id: string, startMs: number, key: string, values: string | null): void {
     const high = highOf(id);
@@ -109,4 +115,20 @@ function conflictsIn(words: Int32Array): Set<number> {
     else if (words[slots[slot]! + 2] !== words[at + 2]) found.add(slots[slot]!);
   }
   return found;
+}
+
+/** Events that were stored before a measure was added lack its value. */
+function commonValues({ runs, consumer }: Lineage): (values: string | null) => string | null {
+  const lists = runs.flatMap(({ contract }) =>
+    contract.consumers
+      .filter(({ name }) => name === consumer.name)
+      .map((own) => valueNamesOf(contract, own)),
+  );
+  if (new Set(lists.map((names) => JSON.stringify(names))).size === 1) return (values) => values;
+  const names = lists[0]!.filter((name) => lists.every((list) => list.includes(name)));
+  return (text) => JSON.stringify(names.map((name) => parseValues(text)[name]));
+}
+
+export function conflictsNote(count: number): string {
+  return `${plural(count, 'id')} came again with other values, or under another key or window. If the later one corrects the first, set events.revision. If they are different events, add a field to events.id`;
 }

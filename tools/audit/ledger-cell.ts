@@ -3,7 +3,7 @@ import { isTooLate } from '../../model/fates.js';
 import type { LateEvent, RepairedEvent } from '../history/tables.js';
 import { Recount } from './recount.js';
 import { repairProblems } from './repair-rows.js';
-import type { Difference } from './revisions.js';
+import type { Difference } from './revision-rules.js';
 import type { Fail, RunRows } from './run-rows.js';
 import { Totals, type BatchEvent } from './totals.js';
 

@@ -1,58 +1,30 @@
-// What a batch makes of revisions: of all that came under an id, only the highest counts.
+import { forEachRow } from '../../store/select.js';
 import type { LedgerRow } from '../../store/store.js';
+import { isBounded, isWithin, type WindowRange } from '../../store/window-range.js';
 import type { ReadEvent } from '../history/input.js';
+import type { Lineage } from '../history/lineage.js';
 import { asTuples } from '../history/packing.js';
 import { BUCKETS, Spill, type ScratchFile } from '../history/spill.js';
 import type { RepairedEvent } from '../history/tables.js';
-import { billionths, type BatchEvent } from './totals.js';
+import type { Span } from './calendar.js';
+import type { Findings } from './findings.js';
+import { resolveId, type Packed, type Takers } from './revision-rules.js';
+import type { BatchEvent } from './totals.js';
 
-/** Where the batch differs from what the stream and the repairs have counted. */
-export interface Difference extends BatchEvent {
-  window_start: number;
-  key: string;
-  run_id: string;
-  /** `surplus` still counts and should not. `removed` once did. `lacking` should, and does not. */
-  state: 'surplus' | 'removed' | 'lacking';
+interface Context {
+  lineage: Lineage;
+  findings: Findings;
+  windowOf: (timeMs: number) => Span;
+  range: WindowRange;
 }
 
-type Packed = [
-  id: string,
-  /** `ledger`, `input`, or the origin of a repair's event. */
-  from: string,
-  /** Its fate, or its outcome in a repair. */
-  fate: string,
-  runId: string,
-  startMs: number,
-  key: string,
-  timeMs: number,
-  values: string,
-];
-
-type Sighting = ReturnType<typeof unpacked>;
-
-function unpacked([id, from, fate, run_id, window_start, key, event_time, measure_values]: Packed) {
-  const values = JSON.parse(measure_values) as Record<string, string | null | undefined>;
-  const text = values['#revision'];
-  const [isDeleted, isFiltered] = ['#deleted' in values, '#filtered' in values];
-  const event = { id, run_id, window_start, key, event_time, measure_values };
-  const flags = { isDeleted, isFiltered, amends: '#amends' in values, isHeld: false };
-  return { event, from, fate, revision: text == null ? -Infinity : billionths(text), ...flags };
-}
-
-export interface Takers {
-  difference(difference: Difference): void;
-  /** The event that the input, with what repairs brought from elsewhere, gives for an id. */
-  input?(event: Sighting['event']): void;
-  fail(event: Sighting['event'], message: string): void;
-}
-
-/** Gathers the events that have an id, by that id. */
+/** Gathers the events that have an id, by that id. An audit of every window hands on what it reads. */
 export class RevisionAudit {
   private readonly spill: Spill<Packed>;
 
   constructor(
+    private readonly context: Context,
     file: ScratchFile,
-    private readonly startOf: (timeMs: number) => number,
   ) {
     this.spill = new Spill(file, asTuples([1, 2, 3, 5]));
   }
@@ -69,12 +41,29 @@ export class RevisionAudit {
     this.see('input', '', '', event);
   }
 
-  /** `holesThroughMs`: the ledger may lack entries of the windows that start by then. */
-  resolve(takers: Takers, holesThroughMs: number): void {
+  async resolve(
+    holesThroughMs: number,
+    { difference, input }: Omit<Takers, 'fail'>,
+  ): Promise<void> {
+    const { lineage, findings, windowOf, range } = this.context;
+    // An id's other revisions may lie outside the range.
+    if (isBounded(range)) {
+      await forEachRow(lineage.tables.repairedEvents({}), (row) => this.seeRepaired(row));
+      await forEachRow(lineage.tables.ledger(), (entry) => this.seeEntry(entry));
+    }
+    const takers: Takers = {
+      input,
+      difference: (one) => void (isWithin(range, one.window_start) && difference(one)),
+      fail({ id, key, window_start }, message) {
+        if (!isWithin(range, window_start)) return;
+        const place = { key, window_start, window_end: windowOf(window_start)[1] };
+        findings.fail('duplicates', `${JSON.stringify(id)} ${message}`, place);
+      },
+    };
     for (let bucket = 0; bucket < BUCKETS; bucket++) {
       const ids = new Map<string, Packed[]>();
       this.spill.each(bucket, (one) => ids.get(one[0])?.push(one) ?? ids.set(one[0], [one]));
-      for (const packed of ids.values()) resolveId(packed.map(unpacked), takers, holesThroughMs);
+      for (const packed of ids.values()) resolveId(packed, takers, holesThroughMs);
     }
   }
 
@@ -86,100 +75,7 @@ export class RevisionAudit {
   ) {
     const { id, key, event_time: timeMs, measure_values: values } = event;
     if (id === null || timeMs === null || values === null) return;
-    this.spill.add(0, id, [id, from, fate, runId, this.startOf(timeMs), key ?? '', timeMs, values]);
+    const [startMs] = this.context.windowOf(timeMs);
+    this.spill.add(0, id, [id, from, fate, runId, startMs, key ?? '', timeMs, values]);
   }
-}
-
-const counts = (one: Sighting) => !one.isDeleted && !one.isFiltered;
-const inSameWindow = ({ event: a }: Sighting, { event: b }: Sighting) =>
-  a.run_id === b.run_id && a.window_start === b.window_start;
-const isSame = (a: Sighting, b: Sighting) =>
-  inSameWindow(a, b) && a.event.key === b.event.key && a.revision === b.revision;
-
-function beats(a: Sighting, b: Sighting): boolean {
-  if (a.revision !== b.revision) return a.revision > b.revision;
-  if (a.isDeleted !== b.isDeleted) return a.isDeleted;
-  if (a.isFiltered !== b.isFiltered) return b.isFiltered;
-  if (a.isHeld !== b.isHeld) return a.isHeld;
-  if (a.event.event_time !== b.event.event_time) return a.event.event_time < b.event.event_time;
-  return a.event.key < b.event.key;
-}
-
-const highestOf = (all: Sighting[]) =>
-  all.reduce<Sighting | undefined>(
-    (best, one) => (best && !beats(one, best) ? best : one),
-    undefined,
-  );
-
-function resolveId(all: Sighting[], takers: Takers, holesThroughMs: number): void {
-  const stored = all.filter(({ from }) => from !== 'input');
-  const ended = stored.filter(({ fate }) => fate === 'removed' || fate === 'superseded');
-  // BigQuery may hold a repair's row twice.
-  const counted = stored
-    .filter(({ fate }) => fate === 'counted')
-    .filter((one, at, list) => list.findIndex((other) => isSame(one, other)) === at);
-  for (const one of counted)
-    one.isHeld = !ended.some((other) => other.fate === 'removed' && isSame(one, other));
-  let winner = highestOf(stored.filter((one) => one.fate !== 'duplicate' && !ended.includes(one)));
-  for (const one of ended) {
-    if (
-      winner &&
-      (winner.revision > one.revision ||
-        (winner.revision === one.revision && (winner.isHeld || winner.isDeleted)))
-    )
-      continue;
-    if (holesThroughMs === -Infinity)
-      takers.fail(one.event, `was ${one.fate} by a repair, and no higher revision is known`);
-    else winner = undefined;
-  }
-  for (const one of counted) {
-    if (one !== winner)
-      takers.difference({ ...one.event, state: one.isHeld ? 'surplus' : 'removed' });
-  }
-  if (winner && counts(winner) && !winner.isHeld)
-    takers.difference({ ...winner.event, state: 'lacking' });
-
-  const entries = stored.filter(
-    ({ from, event }) => from === 'ledger' && event.window_start > holesThroughMs,
-  );
-  for (const one of entries) {
-    const problem = fateProblem(one, entries);
-    if (problem) takers.fail(one.event, problem);
-  }
-  if (takers.input) giveInput(all, winner, takers);
-}
-
-function fateProblem(one: Sighting, entries: Sighting[]): string | undefined {
-  const others = entries.filter((other) => other !== one && inSameWindow(one, other));
-  const hasCounted = others.some(({ fate }) => fate === 'counted');
-  if (one.fate === 'counted' && !counts(one)) return 'was counted, though deleted or filtered';
-  if (one.fate === 'counted' && hasCounted) return 'was counted twice';
-  if (one.amends && !one.isDeleted && !hasCounted) return 'amends nothing that was counted';
-  const isOriginal = (other: Sighting) =>
-    (other.fate === 'counted' || other.amends) &&
-    other.revision === one.revision &&
-    other.isDeleted === one.isDeleted;
-  if (one.fate === 'duplicate' && !others.some(isOriginal))
-    return 'is a duplicate of no revision that came';
-  return undefined;
-}
-
-function giveInput(all: Sighting[], winner: Sighting | undefined, takers: Takers): void {
-  const own = all
-    .filter(
-      ({ from, fate }) =>
-        ['input', 'backfill', 'rejected'].includes(from) &&
-        fate !== 'superseded' &&
-        fate !== 'duplicate',
-    )
-    // Of equal revisions the first to come counts, and only the ledger knows which that was.
-    .map((one) => ({
-      ...one,
-      isHeld:
-        one.event.key === winner?.event.key &&
-        one.event.event_time === winner.event.event_time &&
-        one.event.measure_values === winner.event.measure_values.replace(',"#amends":"1"', ''),
-    }));
-  const highest = highestOf(own);
-  if (highest && counts(highest)) takers.input!(highest.event);
 }

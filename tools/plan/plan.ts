@@ -39,6 +39,9 @@ const TOO_LATE = {
   fail: 'it is diverted and saved, and the run exits 1',
 };
 
+const AMENDMENT =
+  'An amendment or a deletion, however early, changes a total only in a repair, once its windows have closed. Each repair reads the whole ledger.';
+
 /** What a consumer's settings mean, before anything runs. */
 export function planOf(
   contract: Contract,
@@ -81,6 +84,7 @@ function windowPlan({ events }: Contract, consumer: WindowConsumer): Described {
       `Until ${after(watermark.delayMs, "its window's end")}: it is in the ON_TIME row.${provisional}`,
       ...(allowedLatenessMs > 0 ? [revised] : []),
       `Later: the window is final, and ${TOO_LATE[tooLate]}.${repair}`,
+      ...(events.revision === undefined ? [] : [AMENDMENT]),
     ],
     windows_per_key: count,
     state: `Up to ${plural(count, 'window')} for each key, each kept until ${after(keptMs, 'its end')}${events.id.length > 0 ? ', with the id of every event in it' : ''}.${growingState(consumer)}`,

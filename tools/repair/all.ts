@@ -2,7 +2,8 @@ import { hasResults } from '../../contract/contract.js';
 import { messageOf, UsageError } from '../../contract/errors.js';
 import { readCatalog } from '../../store/catalog.js';
 import type { Store } from '../../store/store.js';
-import { repair, type RepairOptions, type RepairReport } from './repair.js';
+import { repair, type RepairOptions } from './repair.js';
+import type { RepairReport } from './report.js';
 
 export interface RepairAllReport {
   /** False if a consumer failed, or refused a window. */
