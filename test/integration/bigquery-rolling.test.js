@@ -22,7 +22,7 @@ const EVENTS = [-700, -30, -3, -2, 0, 1, 26, 27, 900].map((hours, at) => ({
 }));
 
 async function ran(space, dataset, consumers, events, ...flags) {
-  const contract = { events: { time: 't', timeFormat: 'millis' }, consumers };
+  const contract = { events: { time: 't' }, consumers };
   const input = space.write(`${events[0].t}.jsonl`, written(events));
   space.ok([
     'run',

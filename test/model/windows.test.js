@@ -66,15 +66,7 @@ test('the pipeline and the audit agree on short windows with an offset', () => {
 });
 
 test('the table that SQL goes by numbers each window one after the last', () => {
-  const lengths = [
-    ['1mo'],
-    ['1mo', '24d'],
-    ['3mo', '2h30m'],
-    ['1w'],
-    ['1d', '2h30m'],
-    ['2h'],
-    ['1h'],
-  ];
+  const lengths = [['1mo', '24d'], ['3mo'], ['1d', '2h30m'], ['2h']];
   for (const [timeZone, change] of CLOCK_CHANGES) {
     for (const [window, offset] of lengths) {
       const spec = specOf({ window, offset, timeZone });

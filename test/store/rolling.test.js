@@ -64,7 +64,7 @@ test('rolling rows are those of the events themselves, in any zone and any range
       .map(({ steps, ...event }) => ({ ...event, t: timeOf(steps) }))
       .sort((a, b) => a.t - b.t);
     const leaps = contract(main);
-    leaps.events.maxFutureSkew = '36500d';
+    leaps.events = { time: 't', timeFormat: 'iso', maxFutureSkew: '36500d' };
     const { store, show } = await runEvents(leaps, written(events));
     const expected = expectedRows(consumer, events);
     assert.deepEqual(pick(await show('rolling'), ...COLUMNS), expected);

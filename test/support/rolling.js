@@ -27,7 +27,11 @@ export const whole = (amount) => BigInt(amount) * UNIT;
 
 /** As a file has them. */
 export const written = (events) =>
-  events.map(({ units, ...event }) => ({ ...event, x: units === null ? null : textOf(units) }));
+  events.map(({ t, k, units }) => ({
+    t: new Date(t).toISOString(),
+    k,
+    x: units === null ? null : textOf(units),
+  }));
 
 /** In the order of `MEASURES`. The last two cannot be added. */
 function measuresOf(events) {
