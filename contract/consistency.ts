@@ -1,5 +1,7 @@
+import { measuredFields } from '../model/measures/measures.js';
+import { REVISION_VALUES } from '../model/revisions.js';
 import { expressionProblems } from './computing.js';
-import { byKind } from './contract.js';
+import { byKind, measuresOf } from './contract.js';
 import type { Consumer, Contract, WindowConsumer } from './contract.js';
 import { at, type Problem } from './document.js';
 import { measureProblems } from './measures.js';
@@ -46,6 +48,15 @@ function* sharedProblems(contract: Contract, { watermark }: WrittenContract): It
   }
   if (events.deleted !== undefined && events.revision === undefined) {
     yield at(['events', 'deleted'], 'needs events.revision, which says what came last.');
+  }
+  for (const consumer of events.revision === undefined ? [] : consumers) {
+    for (const field of measuredFields(measuresOf(consumer))) {
+      if (!REVISION_VALUES.includes(field)) continue;
+      yield at(
+        ['consumers', consumer.name, 'measures'],
+        `the ledger keeps a revision under the name ${field}. Name that field anew under fields.`,
+      );
+    }
   }
   const canIdle = consumers.some((consumer) => consumer.watermark.idleAfterMs !== undefined);
   if (watermark.whenAllIdle === 'advance' && !canIdle) {

@@ -33,6 +33,7 @@ export function identify(projection: Projection, fields: Spans[], buffer: TextBu
     const message = `${names[field]} is required, and is missing or empty.`;
     for (let row = 0; row < length; row++) {
       if (!isBlankAt(bytes, fields[field]!, row) || unidentified.has(row)) continue;
+      if (!projection.requiredOf(fields, row).includes(field)) continue;
       unidentified.set(row, { reason: 'missing_field', message });
     }
   }

@@ -1,6 +1,7 @@
 import { fieldsOf, measuresOf, namedFieldsOf, type Contract } from '../../contract/contract.js';
 import { measuredFields } from '../../model/measures/measures.js';
 import type { Rejection } from '../input.js';
+import { byteLengthAt, type Spans } from '../spans.js';
 
 export function keyTooLong(what: string): Rejection {
   return { reason: 'key_too_long', message: `The ${what} is over the limit of 1 KiB.` };
@@ -31,6 +32,8 @@ export class Projection {
   readonly at: Record<(typeof ROLES)[number] | 'deleted', number>;
   readonly idAt: number[];
   readonly requiredAt: number[];
+  /** Those of them that even a deletion must have: the id, and the other fields that `events` names. */
+  private readonly requiredOfDeletionAt: number[];
 
   constructor(contract: Contract) {
     const { events, consumers, fields = {} } = contract;
@@ -54,6 +57,16 @@ export class Projection {
     this.at = { ...Object.fromEntries(roles), deleted } as Projection['at'];
     this.idAt = events.id.map(this.slotOf);
     this.requiredAt = events.required.map(this.slotOf);
+    const named = [...Object.values(this.at), ...this.idAt];
+    this.requiredOfDeletionAt = this.requiredAt.filter((slot) => named.includes(slot));
+  }
+
+  isDeletion(fields: readonly Spans[], row: number): boolean {
+    return this.at.deleted >= 0 && byteLengthAt(fields[this.at.deleted]!, row) > 0;
+  }
+
+  requiredOf(fields: readonly Spans[], row: number): number[] {
+    return this.isDeletion(fields, row) ? this.requiredOfDeletionAt : this.requiredAt;
   }
 
   readonly slotOf = (name?: string) => (name === undefined ? -1 : this.names.indexOf(name));

@@ -37,14 +37,14 @@ function revisionParser({ timeFormat, timeZone }: EventFields) {
  * Reads a batch's revisions around `select`, which filters it and reads its measures. That step
  * never sees a deletion, since one often has little more than an id.
  */
-export function revisionReader(fields: EventFields, { at }: Projection) {
+export function revisionReader(fields: EventFields, projection: Projection) {
+  const { at } = projection;
   const parse = revisionParser(fields);
   const invalid = (message: string): Rejection => ({ reason: 'invalid_revision', message });
   return ({ events, codes, rejections }: Wanted, names: readonly string[], select: () => void) => {
     const { bytes, length } = events;
     const given = codes.slice();
-    const deletes = (row: number) =>
-      at.deleted >= 0 && Boolean(textAt(bytes, events.fields[at.deleted]!, row));
+    const deletes = (row: number) => projection.isDeletion(events.fields, row);
     for (let row = 0; row < length; row++) if (deletes(row)) codes[row] = NO_CODE;
     select();
 

@@ -69,7 +69,7 @@ export class Scanner {
       NONE_UNCOMPUTED;
     if (at.partition >= 0) rejectLongPartitions(fields[at.partition]!, unreadable);
     const { ids, unidentified } = identify(this.projection, fields, buffer);
-    this.rejectForAll(uncomputed, { unreadable, unidentified });
+    this.rejectForAll(uncomputed, { fields, unreadable, unidentified });
     const { bytes } = buffer;
     const timesMs = this.timeReaders.time(bytes, fields[at.time]!);
     const arrivalsMs =
@@ -104,9 +104,13 @@ export class Scanner {
   }
 
   /** Every consumer uses the fields that `events` names. */
-  private rejectForAll(uncomputed: Uncomputed, scan: Pick<Scan, 'unreadable' | 'unidentified'>) {
-    const { at, idAt, requiredAt } = this.projection;
+  private rejectForAll(
+    uncomputed: Uncomputed,
+    scan: Pick<Scan, 'fields' | 'unreadable' | 'unidentified'>,
+  ) {
+    const { at, idAt } = this.projection;
     for (const [row, faults] of uncomputed) {
+      const requiredAt = this.projection.requiredOf(scan.fields, row);
       const ofTime = firstFault(faults, [at.time, at.arrival, at.partition]);
       const other = firstFault(faults, [...Object.values(at), ...idAt, ...requiredAt]);
       if (ofTime) scan.unreadable.set(row, ofTime);

@@ -6,6 +6,9 @@ import { unlessMerged, type MeasureKind } from './kind.js';
 /** How many buckets the values between one power of ten and the next can fill. */
 export const BUCKETS_PER_DECADE = 900;
 
+/** 9.99e28. The next would not fit a NUMERIC. */
+const LAST_BUCKET = 35_999;
+
 /** Counts, by bucket. */
 type Histogram = { buckets: Record<number, number> };
 
@@ -15,7 +18,7 @@ export function bucketOf(value: Decimal): number {
   const digits = String(value);
   if (digits.length <= 3) return Number(value);
   const leading = Number(digits.slice(0, 3)) + Number(digits[3]! >= '5');
-  return (digits.length - 3) * 1000 + (leading === 1000 ? 1100 : leading);
+  return Math.min((digits.length - 3) * 1000 + (leading === 1000 ? 1100 : leading), LAST_BUCKET);
 }
 
 function valueOf(bucket: number): Decimal {

@@ -119,6 +119,15 @@ for (const [formula, change] of [
   });
 }
 
+test('a percentile of the largest values still fits a NUMERIC', async () => {
+  const events = ['', '-'].map((sign) => ({ t: 1, x: sign + '9'.repeat(29) }));
+  const written = smallContract({ measures: { low: 'p1(x)', high: 'p99(x)' } });
+  const { store, show } = await runEvents(written, events);
+  const most = '999'.padEnd(29, '0');
+  assert.deepEqual(pick(await show('results'), 'low', 'high'), [[`-${most}`, most]]);
+  await audited(store);
+});
+
 test('measures that cannot be deltas, and percentiles out of range, are refused', () => {
   for (const formula of ['distinct(x)', 'p95(x)', 'median(x)', 'first(x)', 'last(x)']) {
     const written = smallContract({ panes: 'discarding', measures: { m: formula } });

@@ -213,6 +213,65 @@ test('an event is rejected if it cannot be told whether it is deleted', async ()
   assert.deepEqual(pick(await show('health'), 'counted', 'rejected'), [[1, 1]]);
 });
 
+test('a deletion need not have the required fields, but for its id and revision', async () => {
+  const written = {
+    ...revised({}, { required: ['x', 'net', 'r'] }),
+    fields: { net: 'x * 2' },
+  };
+  const events = [
+    ...['a', 'b', 'c'].map((id) => sale(id, 1)),
+    { id: 'a', r: 2, t: 1, s: 'void' },
+    { id: 'b', r: 2, t: 1, s: 'void', x: 'gone' },
+    { id: 'c', t: 1, s: 'void' },
+    { id: 'c', r: 2, t: 1, s: 'ok' },
+  ];
+  const { store, show } = await runEvents(written, events);
+  assert.deepEqual(pick(await show('rejected'), 'position').flat(), [6, 7]);
+  await mend(store);
+  assert.deepEqual(await results(store, 'n'), [[1]]);
+});
+
+test("a measured field may not take the ledger's name for a revision", () => {
+  for (const name of ['#revision', '#deleted', '#filtered', '#amends']) {
+    const written = revised({ measures: { m: `max(${name})` } });
+    assert.throws(() => contractOf(written), /Name that field anew/);
+  }
+});
+
+/** Runs `old`, and then `recent` once the ledger has lost the first. */
+async function afterRetention(t, old, recent) {
+  t.mock.timers.enable({ apis: ['Date'], now: Date.now() });
+  const written = { ...revised(), retention: { ledger: '1h' } };
+  const { store } = await runEvents(written, old, { keepOpen: true });
+  t.mock.timers.tick(7_200_000);
+  await runEvents(written, recent, { store, firstPosition: old.length + 1, keepOpen: true });
+  return store;
+}
+
+for (const [what, later] of [
+  ['a deletion with no key', { id: 'a', r: 2, t: 1, s: 'void' }],
+  ['a revision under another key', sale('a', 2, { k: 'b' })],
+]) {
+  test(`${what} is refused, once, if its window's entries have expired`, async (t) => {
+    const store = await afterRetention(t, [sale('a', 1), sale('z', 1, { t: 50 })], [later]);
+    const report = await mend(store, { sinceLast: true });
+    assert.deepEqual(pick([report], 'ok', 'repair_id'), [[false, null]]);
+    assert.deepEqual(pick(report.refused, 'key', 'window_start'), [[later.k ?? '', 0]]);
+    t.mock.timers.tick(3_600_000);
+    // While a run is open, the last minutes' windows are taken again.
+    await mend(store, { sinceLast: true });
+    assert.equal((await mend(store, { sinceLast: true })).ok, true);
+    assert.equal((await mend(store)).ok, false);
+  });
+}
+
+test('the input is not held against a ledger that has lost its revisions', async (t) => {
+  const events = [sale('a', 1), sale('b', 1, { k: 'b' })];
+  const store = await afterRetention(t, events.slice(0, 1), events.slice(1));
+  const { checks } = await audited(store, { input: inputOf(events) });
+  assert.match(checks.input.notes.join(), /only in the windows that the ledger covers/);
+});
+
 test('revisions need the ledger', () => {
   assert.throws(() => contractOf({ ...revised(), ledger: false }), /needs the ledger/);
 });

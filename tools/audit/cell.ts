@@ -104,10 +104,10 @@ export class CellAudit {
     const mayLackEntries = this.window[0] <= scan.holesThroughMs;
     const isCovered = !mayLackEntries || this.ledger.covers(this.runs, stored.letters);
     let comparison = isCovered ? this.fromLedger(eventCountOf(published)) : undefined;
+    if (this.input && !mayLackEntries) this.checkInput(this.input, comparison!);
     // The input cannot say which revisions a stream had counted.
-    if (this.input && mayLackEntries && !this.context.isRevised)
+    else if (this.input && !this.context.isRevised)
       comparison = this.fromInput(this.input, published, isClosed);
-    else if (this.input && comparison) this.checkInput(this.input, comparison);
     if (!comparison) return 'uncovered';
     findings.apply('version_values', 'missing_events');
     const hasEnded =

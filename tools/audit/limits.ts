@@ -3,7 +3,7 @@ import type { CellContext } from './cell.js';
 
 /** Says what each check could not see. */
 export function noteLimits(
-  { findings, lineage, scan, input }: CellContext,
+  { findings, lineage, scan, input, isRevised }: CellContext,
   uncovered: number,
 ): void {
   const ordered = ['watermark_monotonic', 'fates', 'pane_timing'] as const;
@@ -11,9 +11,9 @@ export function noteLimits(
   if (scan.entries === 0 && scan.holesThroughMs > -Infinity) {
     for (const check of [...ordered, 'duplicates', 'dead_letters'] as const)
       findings.note(check, 'there is no ledger');
-    if (input !== 'none')
+    if (input !== 'none' && !isRevised)
       findings.note('input', 'there is no ledger, so the input stands in for it');
-    if (input === 'unordered')
+    if (input === 'unordered' && !isRevised)
       findings.note(
         'version_values',
         "the input is not in the run's order, so only complete totals are recomputed",
@@ -38,11 +38,11 @@ export function noteLimits(
     }
   }
   if (scan.holesThroughMs === -Infinity) findings.apply('duplicates', 'dead_letters', 'input');
+  else if (input !== 'none' && isRevised)
+    findings.note('input', 'revisions are compared only in the windows that the ledger covers');
   if (uncovered === 0) return findings.apply('version_values', 'missing_events');
+  const remedy = isRevised ? '' : '; --input can stand in for it';
   for (const check of ['version_values', 'missing_events'] as const) {
-    findings.note(
-      check,
-      `the ledger does not cover ${plural(uncovered, 'window')}; --input can stand in for it`,
-    );
+    findings.note(check, `the ledger does not cover ${plural(uncovered, 'window')}${remedy}`);
   }
 }

@@ -3,6 +3,7 @@ import type { Measure } from '../../model/measures/measures.js';
 
 /** Every figure is in billionths. */
 export const UNIT = 1_000_000_000n;
+const TOO_LARGE = 10n ** 29n * UNIT;
 
 /** A value that is not empty, with its event's time and id. */
 export interface Sample {
@@ -85,11 +86,12 @@ function comesBefore(a: Sample, b: Sample): boolean {
   return Buffer.compare(Buffer.from(a.id ?? ''), Buffer.from(b.id ?? '')) < 0;
 }
 
-/** A percentile is given to three significant digits. */
+/** A percentile is given to three significant digits, and has at most 29 before the point. */
 function countRounded(tally: Tally, { value }: Sample): void {
   let step = 1n;
   while (value >= 1000n * step || value <= -1000n * step) step *= 10n;
-  const rounded = roundedQuotient(value, step) * step;
+  const nearest = roundedQuotient(value, step) * step;
+  const rounded = nearest === TOO_LARGE || nearest === -TOO_LARGE ? (value / step) * step : nearest;
   (tally.rounded ??= new Map()).set(rounded, (tally.rounded.get(rounded) ?? 0) + 1);
 }
 

@@ -42,10 +42,9 @@ export interface Takers {
 }
 
 const counts = (one: Sighting) => !one.isDeleted && !one.isFiltered;
-const inSameWindow = ({ event: a }: Sighting, { event: b }: Sighting) =>
-  a.run_id === b.run_id && a.window_start === b.window_start;
-const isSame = (a: Sighting, b: Sighting) =>
-  inSameWindow(a, b) && a.event.key === b.event.key && a.revision === b.revision;
+const isEnded = ({ fate }: Sighting) => fate === 'removed' || fate === 'superseded';
+const windowOf = ({ event }: Sighting) => `${event.run_id} ${event.window_start}`;
+const identityOf = (one: Sighting) => `${windowOf(one)} ${one.revision} ${one.event.key}`;
 
 function beats(a: Sighting, b: Sighting): boolean {
   if (a.revision !== b.revision) return a.revision > b.revision;
@@ -66,21 +65,15 @@ const highestOf = (all: Sighting[]) =>
 export function resolveId(packed: Packed[], takers: Takers, holesThroughMs: number): void {
   const all = packed.map(unpacked);
   const stored = all.filter(({ from }) => from !== 'input');
-  const ended = stored.filter(({ fate }) => fate === 'removed' || fate === 'superseded');
+  const withFate = (wanted: string) => stored.filter(({ fate }) => fate === wanted);
   // BigQuery may hold a repair's row twice.
-  const counted = stored
-    .filter(({ fate }) => fate === 'counted')
-    .filter((one, at, list) => list.findIndex((other) => isSame(one, other)) === at);
-  for (const one of counted)
-    one.isHeld = !ended.some((other) => other.fate === 'removed' && isSame(one, other));
-  let winner = highestOf(stored.filter((one) => one.fate !== 'duplicate' && !ended.includes(one)));
-  for (const one of ended) {
-    if (
-      winner &&
-      (winner.revision > one.revision ||
-        (winner.revision === one.revision && (winner.isHeld || winner.isDeleted)))
-    )
-      continue;
+  const seen = new Set<string>();
+  const counted = withFate('counted').filter((one) => seen.size < seen.add(identityOf(one)).size);
+  const removed = new Set(withFate('removed').map(identityOf));
+  for (const one of counted) one.isHeld = !removed.has(identityOf(one));
+  let winner = highestOf(stored.filter((one) => one.fate !== 'duplicate' && !isEnded(one)));
+  for (const one of stored.filter(isEnded)) {
+    if (winner && ends(winner, one)) continue;
     if (holesThroughMs === -Infinity)
       takers.fail(one.event, `was ${one.fate} by a repair, and no higher revision is known`);
     else winner = undefined;
@@ -92,29 +85,35 @@ export function resolveId(packed: Packed[], takers: Takers, holesThroughMs: numb
   if (winner && counts(winner) && !winner.isHeld)
     takers.difference({ ...winner.event, state: 'lacking' });
 
-  const entries = stored.filter(
-    ({ from, event }) => from === 'ledger' && event.window_start > holesThroughMs,
-  );
-  for (const one of entries) {
-    const problem = fateProblem(one, entries);
-    if (problem) takers.fail(one.event, problem);
+  const windows = new Map<string, Sighting[]>();
+  for (const one of stored) {
+    if (one.from !== 'ledger' || one.event.window_start <= holesThroughMs) continue;
+    if (!windows.get(windowOf(one))?.push(one)) windows.set(windowOf(one), [one]);
   }
+  for (const entries of windows.values()) checkFates(entries, takers);
   if (takers.input) giveInput(all, winner, takers);
 }
 
-function fateProblem(one: Sighting, entries: Sighting[]): string | undefined {
-  const others = entries.filter((other) => other !== one && inSameWindow(one, other));
-  const hasCounted = others.some(({ fate }) => fate === 'counted');
-  if (one.fate === 'counted' && !counts(one)) return 'was counted, though deleted or filtered';
-  if (one.fate === 'counted' && hasCounted) return 'was counted twice';
-  if (one.amends && !one.isDeleted && !hasCounted) return 'amends nothing that was counted';
-  const isOriginal = (other: Sighting) =>
-    (other.fate === 'counted' || other.amends) &&
-    other.revision === one.revision &&
-    other.isDeleted === one.isDeleted;
-  if (one.fate === 'duplicate' && !others.some(isOriginal))
-    return 'is a duplicate of no revision that came';
-  return undefined;
+function ends(winner: Sighting, { revision }: Sighting): boolean {
+  return winner.revision === revision
+    ? winner.isHeld || winner.isDeleted
+    : winner.revision > revision;
+}
+
+/** For the entries of one id in one run and window. */
+function checkFates(entries: Sighting[], takers: Takers): void {
+  const versionOf = ({ revision, isDeleted }: Sighting) => `${revision} ${isDeleted}`;
+  const counted = entries.filter(({ fate }) => fate === 'counted');
+  const originals = new Set([...counted, ...entries.filter(({ amends }) => amends)].map(versionOf));
+  for (const one of entries) {
+    const fail = (message: string) => takers.fail(one.event, message);
+    if (one.fate === 'counted' && !counts(one)) fail('was counted, though deleted or filtered');
+    else if (one.fate === 'counted' && counted.length > 1) fail('was counted twice');
+    else if (one.amends && !one.isDeleted && counted.length === 0)
+      fail('amends nothing that was counted');
+    else if (one.fate === 'duplicate' && !originals.has(versionOf(one)))
+      fail('is a duplicate of no revision that came');
+  }
 }
 
 function giveInput(all: Sighting[], winner: Sighting | undefined, takers: Takers): void {

@@ -30,6 +30,10 @@ export class CellSpill<Parts extends Record<string, unknown[]>> {
     this.starts.add(startMs);
   }
 
+  hasWindow(startMs: number): boolean {
+    return this.starts.has(startMs);
+  }
+
   keep<Part extends keyof Parts>(at: Place, part: Part, row: Parts[Part][number]): void {
     const [startMs, key] = [at.window_start!, at.key!];
     if (this.wanted.has(startMs, key)) this.spill.add(startMs, key, [startMs, key, part, row]);

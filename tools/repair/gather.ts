@@ -73,7 +73,8 @@ export async function gatherCells(
     await amendments.readStore(lineage);
     for (const { candidates, removals } of amendments.resolve((one) => reread.has(one.input_id))) {
       // A filtered revision changes no window, so the last repair's range would miss it.
-      if (!sources.sinceLast && ![...candidates, ...removals].some(isInRange)) continue;
+      const isUnmarked = sources.sinceLast && candidates.length === 0;
+      if (!isUnmarked && ![...candidates, ...removals].some(isInRange)) continue;
       for (const removal of removals) take('removals', removal);
       for (const candidate of candidates) {
         if (leavesTrace(candidate, removals.length > 0)) take('candidates', candidate);
@@ -86,7 +87,12 @@ export async function gatherCells(
   );
   if (!spill.isEmpty) {
     const span = spill.range(consumer.window.sizeMs);
-    await forEachRow(lineage.tables.versions(span), (row) => spill.keep(row, 'versions', row));
+    // An entry that has expired under one key may be an earlier revision of an id under another.
+    const wantsEveryKey = amendments && lineage.mayLackEntries;
+    await forEachRow(lineage.tables.versions(span), (row) => {
+      if (wantsEveryKey && spill.hasWindow(row.window_start)) spill.want(row.window_start, row.key);
+      spill.keep(row, 'versions', row);
+    });
     await forEachRow(lineage.tables.repairedEvents(span), (row) =>
       spill.keep(row, 'repaired', row),
     );

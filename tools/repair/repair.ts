@@ -62,9 +62,11 @@ async function planAll(
     return { context, backlog, ...(await gatherCells(context, sources, file)) };
   });
   const tally = new RepairTally(consumer.name, !writer, counts);
-  const heldUp = isRevised ? idsHeldUp(cells(), context) : new Set();
+  const { heldUp, uncoveredMs } = holdUps(isRevised ? cells : () => [], context);
   for (const whole of cells()) {
-    const obstacle = obstacleTo(whole, context);
+    const obstacle = uncoveredMs.has(whole.window.startMs)
+      ? 'uncovered'
+      : obstacleTo(whole, context);
     if (obstacle === 'uncovered') tally.refuse(whole);
     else if (obstacle) tally.wait(whole, obstacle === 'settling');
     if (obstacle) continue;
@@ -78,14 +80,21 @@ async function planAll(
   return { report: tally.finish(), mark: backlog?.mark(tally.waitingMs) };
 }
 
-/** An id is amended in all of its windows at once, so that no repair counts it twice or loses it. */
-function idsHeldUp(cells: Iterable<RepairCell>, context: RepairContext): Set<unknown> {
-  const ids = new Set<string>();
-  for (const cell of cells) {
-    if (obstacleTo(cell, context) === undefined) continue;
-    for (const { id } of [...cell.candidates, ...cell.removals]) if (id !== null) ids.add(id);
+/**
+ * An id is amended in all of its windows at once, so that no repair counts it twice or loses it.
+ * It may be counted under any key, so the ledger must cover the whole of each window.
+ */
+function holdUps(cells: () => Iterable<RepairCell>, context: RepairContext) {
+  const heldUp = new Set<string | null>();
+  const uncoveredMs = new Set<number>();
+  for (const cell of context.lineage.mayLackEntries ? cells() : []) {
+    if (obstacleTo(cell, context) === 'uncovered') uncoveredMs.add(cell.window.startMs);
   }
-  return ids;
+  for (const cell of cells()) {
+    if (!uncoveredMs.has(cell.window.startMs) && !obstacleTo(cell, context)) continue;
+    for (const { id } of [...cell.candidates, ...cell.removals]) if (id !== null) heldUp.add(id);
+  }
+  return { heldUp, uncoveredMs };
 }
 
 function only(cell: RepairCell, wants: (id: string | null) => boolean): RepairCell {
