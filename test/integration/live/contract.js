@@ -10,11 +10,15 @@ const WINDOWS = {
   measures: { count: 'count', total: 'sum(v)' },
 };
 
+/** The audit checks these. */
+const MORE_MEASURES = { values: 'distinct(v)', high: 'p95(twice)', latest: 'last(v)' };
+
 export const CONTRACT = {
+  fields: { twice: 'v * 2' },
   events: { time: 't', id: 'id', timeFormat: 'millis' },
   watermark: { basis: 'arrival' },
   consumers: {
-    totals: WINDOWS,
+    totals: { ...WINDOWS, measures: { ...WINDOWS.measures, ...MORE_MEASURES } },
     deltas: { ...WINDOWS, sink: 'additive' },
     silence: { key: 'k', absence: `${ABSENCE_MS}ms`, allowedLateness: `${LATENESS_MS}ms` },
   },
