@@ -24,10 +24,12 @@ function redactedIn(paths: string[], { redact, body }: Pick<EventFields, 'redact
   return redact.find((name) => paths.some((path) => overlap(loose(path), loose(name))));
 }
 
-export function* redactionProblems(contract: Contract): Iterable<Problem> {
-  const { events, consumers } = contract;
-  const formulas = new Formulas(contract.fields);
-  const problem = (message: string) => at(['events', 'redact'], message);
+/**
+ * The stored fields that could give away a redacted one. It is not certain of a field of the input
+ * that is only named alike: `host` may be an object with an `ip`, or text beside a `host.ip`.
+ */
+function* leaksOf({ events, consumers, fields }: Contract) {
+  const formulas = new Formulas(fields);
   const stored = [
     ...sharedFieldsOf({ ...events, required: [] }),
     ...consumers.flatMap((one) => [...one.key, ...measuredFields(measuresOf(one))]),
@@ -36,12 +38,25 @@ export function* redactionProblems(contract: Contract): Iterable<Problem> {
     const { read, passed } = formulas.usageOf(name);
     const leak = redactedIn([...read, ...passed], events);
     if (leak === undefined) continue;
-    const through = `${name}.`.startsWith(`${leak}.`) ? name : `${leak}" in "${name}`;
-    yield problem(
-      `"${through}" would still be stored, as a time, id, key or measure. Use another field there, or do not redact it.`,
-    );
+    const isRedacted = events.redact.some((one) => `${name}.`.startsWith(`${one}.`));
+    const isCertain = isRedacted || formulas.fields.has(name) || events.body !== undefined;
+    const what = isRedacted ? `"${name}"` : `"${leak}" in "${name}"`;
+    const message = `${what} ${isCertain ? 'would' : 'may'} still be stored, as a time, id, key or measure. Use another field there, or do not redact it.`;
+    yield { isCertain, message };
   }
-  for (const name of events.redact.filter((one) => formulas.fields.has(one))) {
+}
+
+export function* redactionCautions(contract: Contract): Iterable<string> {
+  for (const { isCertain, message } of leaksOf(contract)) {
+    if (!isCertain) yield `events.redact: ${message}`;
+  }
+}
+
+export function* redactionProblems(contract: Contract): Iterable<Problem> {
+  const { events, fields = {} } = contract;
+  const problem = (message: string) => at(['events', 'redact'], message);
+  for (const { isCertain, message } of leaksOf(contract)) if (isCertain) yield problem(message);
+  for (const name of events.redact.filter((one) => Object.hasOwn(fields, one))) {
     yield problem(`"${name}" is computed, so no payload has it. Name the fields that it reads.`);
   }
 }

@@ -3,6 +3,7 @@ import { dirname, resolve } from 'node:path';
 import type { Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { parseContract, type TransformLoader } from '../../contract/parse.js';
+import { redactionCautions } from '../../contract/redaction.js';
 import { windowCautions } from '../../contract/windows.js';
 import { decodeWhole } from '../../formats/decode.js';
 import { offerTransform } from '../../formats/unpacking/transform.js';
@@ -29,7 +30,8 @@ export function readDocument(path: string): string {
 
 export function readContract(path: string): Contract {
   const contract = parseContract(readDocument(path), path, transformLoader(path));
-  for (const caution of windowCautions(contract)) warn(caution);
+  for (const caution of [...windowCautions(contract), ...redactionCautions(contract)])
+    warn(caution);
   return contract;
 }
 

@@ -25,7 +25,7 @@ export function splitRow(text: string, delimiter: string): string[] | undefined 
 }
 
 /** A header as people retype it: in another case, or with spaces for underscores. */
-function looseName(name: string): string {
+export function looseName(name: string): string {
   const lowerCase = name.normalize('NFC').trim().toLowerCase();
   return lowerCase.replace(/[\s_-]+/g, '_');
 }

@@ -1,5 +1,5 @@
 import type { Body, EventFields } from '../../contract/contract.js';
-import { columnIndex, splitRow } from '../csv/cells.js';
+import { looseName, splitRow } from '../csv/cells.js';
 import type { CsvLayout } from '../input.js';
 import { isObject, parseExactly, pathTo, valueAt } from '../json/fields.js';
 import { decodeBody, encodeBody } from '../unpacking/body.js';
@@ -45,10 +45,13 @@ export function jsonPayload({ text, layout, attributes }: RawInput, redaction: R
 /** Null for a cell that is redacted. */
 function redactedCells(text: string, layout: CsvLayout, { redact, body }: Redaction) {
   return (splitRow(text, layout.delimiter) ?? []).map((cell, index) => {
-    const isNamed = (name: string) => columnIndex([layout.columns[index] ?? ''], name) === 0;
-    if (redact.some(isNamed)) return null;
-    const isBody = body && redact.length > 0 && isNamed(body.field);
-    return isBody ? redactedBody(cell, body, redact) : cell;
+    const column = looseName(layout.columns[index] ?? '');
+    if (redact.some((name) => isWithin(column, looseName(name)))) return null;
+    const isBody = body && redact.length > 0 && column === looseName(body.field);
+    const members = redact
+      .filter((name) => isWithin(looseName(name), column))
+      .map((name) => name.split('.').slice(column.split('.').length).join('.'));
+    return without(members, isBody ? redactedBody(cell, body, redact) : cell);
   });
 }
 
@@ -85,16 +88,31 @@ function isUnreadable({ rejection }: RawInput): boolean {
 }
 
 function without<Value>(names: readonly string[], value: Value): Value {
-  for (const name of names) remove(value, name);
-  return value;
+  return names.reduce<unknown>(remove, value) as Value;
+}
+
+function isWithin(path: string, outer: string): boolean {
+  return path === outer || path.startsWith(`${outer}.`);
 }
 
 /** Removes every spelling of a field: the whole name, the path, and the path through a list. */
-function remove(value: unknown, name: string): void {
-  if (Array.isArray(value)) value.forEach((element) => remove(element, name));
-  if (!isObject(value)) return;
-  delete value[name];
+function remove(value: unknown, name: string): unknown {
+  if (typeof value === 'string') return removeFromText(value, name);
+  if (Array.isArray(value)) return value.map((element) => remove(element, name));
+  if (!isObject(value)) return value;
   for (const key of Object.keys(value)) {
-    if (name.startsWith(`${key}.`)) remove(value[key], name.slice(key.length + 1));
+    if (isWithin(key, name)) delete value[key];
+    else if (isWithin(name, key)) value[key] = remove(value[key], name.slice(key.length + 1));
+  }
+  return value;
+}
+
+/** Expressions read text that holds JSON as a list or an object, so a path goes into it too. */
+function removeFromText(text: string, name: string): string {
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    return edited(text, (held) => without([name], held));
+  } catch {
+    return text.includes(name.split('.').at(-1)!) ? '' : text;
   }
 }

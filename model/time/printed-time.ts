@@ -6,11 +6,11 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from './duration.js';
 const LONGEST = 120;
 const PARTS =
   /^(.*?\d)(?:(?:T|:|,? +(?:@ |at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?(?:\s?([AP])M\b)?(.*))?$/i;
-/** Go's monotonic reading, JavaScript's name for the zone, and RFC 9557's tags. */
-const REMARKS = / m=[+-][\d.]+$| \([^()]*\)$|\[!?[\w-]+=[\w-]+\]/g;
+/** Go's monotonic reading, JavaScript's name for the offset before it, and RFC 9557's tags. */
+const REMARKS = / m=[+-][\d.]+$|(?<=[+-]\d\d:?\d\d) \([^()]*\)$|\[!?[\w-]+=[\w-]+\]/g;
 const YEAR = /^((?: \S+)?) (\d{4})\b/;
 const OFFSET = /^(?:UTC|GMT)?([+-])(\d\d?)(?::?(\d\d)(?::(\d\d))?)?$/;
-const ZONE_WORD = /(?:UTC|GMT)?[+-][\d:]+|[A-Za-z]+\/[\w/+-]+|[A-Z]+|[^\s[\]!]/g;
+const ZONE_WORD = /(?:UTC|GMT)?[+-][\d:]+|[A-Za-z]+\/[\w/+-]+|[A-Z]+|[^\s[\]()!]/g;
 
 /** A month is a word, or follows the year, so that no date can be read in two ways. */
 const DATES = [

@@ -235,6 +235,35 @@ test('no computed field or envelope may store what is redacted', () => {
   contract('email != null', 'email')();
 });
 
+test('redact goes into text that holds JSON, and takes the columns under its name', async (t) => {
+  const redact = ['lines.card', 'customer'];
+  const lines = ['[{"p":1.10,"card":"secret"}]', '[{"card":"secret","p', '[none]'];
+  const rows = lines.map((one) => `x,a,secret,"${one.replaceAll('"', '""')}"`);
+  const records = lines.map((one) => ({ t: 'x', k: 'a', 'customer.name': 'secret', lines: one }));
+  const files = {
+    'a.csv': ['t,k,Customer.Name,Lines', '1,a,,', ...rows, ''].join('\n'),
+    'a.jsonl': [{ t: 1, k: 'a' }, ...records],
+  };
+  for (const [name, content] of Object.entries(files)) {
+    const space = folder(t, { events: { redact }, main: { measures: { n: 'count' } } });
+    await space.finish([space.write(name, content)]);
+    const payloads = (await space.show('rejected')).map(({ payload }) => payload).join();
+    assert.doesNotMatch(payloads, /secret/, name);
+    assert.match(payloads, /:1\.10\}\].*\[none\]/, name);
+  }
+});
+
+test('a key that is only named like a redacted field runs, with a warning', (t) => {
+  for (const [key, redact] of Object.entries({ host: 'host.ip', name: 'Name' })) {
+    const space = workspace(t);
+    const consumers = { c: { key, window: '1m' } };
+    space.write('contract.json', { events: { ...EVENTS, redact }, consumers });
+    space.write('events.jsonl', [{ t: 1, [key]: 'a', [redact]: 'b' }]);
+    assert.match(space.ok(RUN).stderr, /may still be stored/);
+    assert.equal(space.show('results')[0].key, 'a');
+  }
+});
+
 test('a file that hides its fields is refused with the key that finds them', async (t) => {
   const refused = (key, record) => {
     const space = folder(t, { main: { key, measures: { n: 'count' } } });

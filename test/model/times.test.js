@@ -41,6 +41,8 @@ const PRINTED = {
     Twitter: 'Sat Jul 04 13:05:09 +0000 2026',
     Ruby: '2026-07-04 22:05:09 +0900',
     'RFC 2822': '4 Jul 2026 09:05:09 -0400 (EDT)',
+    'a zone in brackets': '2026-07-04 09:05:09 (EDT)',
+    'an offset in brackets': '2026-07-04 15:05:09 (UTC+02:00)',
     HTTP: 'Sat, 04 Jul 2026 13:05:09 GMT',
     'common log format': '[04/Jul/2026:15:05:09 +0200]',
     'a long date': 'Saturday, July 4, 2026 at 1:05:09 pm',
@@ -61,7 +63,7 @@ test('auto refuses what it would have to guess, and what is wrong', () => {
     ...['CST', 'IST', 'BST', 'PST', 'CDT', 'XYZ'].map((zone) => `Sat Jul 04 13:05:09 ${zone} 2026`),
     ...['Mon Jul 04 13:05:09 2026', '31 Jun 2026 10:00', 'Jul 4, 2026 13:05 PM'],
     ...['2026-07-04 13:05:09 Mars/Olympus', '2026-07-04 13:05:09 or so', '2026-07-04 13:05:9'],
-    '2026-07-04 13:05:09 +2500',
+    ...['2026-07-04 13:05:09 +2500', '2026-07-04 13:05:09 (Pacific Time)'],
   ]) {
     assert.equal(read(text), 'refused', text);
   }
