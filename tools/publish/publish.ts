@@ -1,21 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fieldsOf, type Contract } from '../../contract/contract.js';
+import { fieldsOf, numericFieldsOf, type Contract } from '../../contract/contract.js';
 import { UsageError } from '../../contract/errors.js';
 import { columnIndex } from '../../formats/csv/cells.js';
 import { fieldReader } from '../../formats/events/field-reader.js';
 import { jsonPayload } from '../../formats/events/payload.js';
+import { Scanner } from '../../formats/events/scanner.js';
 import {
   JSON_LAYOUT,
   type InputBatch,
   type InputRecord,
   type Layout,
 } from '../../formats/input.js';
+import { measureValue, numberIn, numberStyleOf } from '../../formats/numbers.js';
+import { textAt } from '../../formats/spans.js';
+import { formatDecimal } from '../../model/decimal.js';
 import { timeParser } from '../../model/time/time-text.js';
 import { generate, type GenerateOptions } from '../../sources/generate.js';
 import type { Publisher } from '../../sources/pubsub/publisher.js';
 
 export interface PublishOptions {
-  /** Gives CSV columns the contract's spelling, and says how times are written. */
+  /** Gives CSV columns the contract's spelling, and says how fields, times and numbers are read. */
   contract?: Contract;
   /** Fields that are copied into attributes. */
   attributes: readonly string[];
@@ -32,39 +36,69 @@ export async function publish(
 ): Promise<number> {
   const names = [...attributes, ...(pace ? [pace.field] : [])];
   const waitMs = pace && pacer(pace, contract);
+  const computedIn = contract && names.length > 0 ? computer(contract, names) : undefined;
   let skipped = 0;
-  let hasWarnedOfCommas = false;
   for await (const batch of batches) {
     const layout = respelled(batch.layout, contract);
     const read = fieldReader(layout, names);
-    if (layout.format === 'csv' && layout.decimal === 'comma' && !hasWarnedOfCommas) {
-      warn(`${batch.source} has decimal commas: the run's contract needs events.decimal: comma.`);
-      hasWarnedOfCommas = true;
-    }
+    const bodyOf = bodyWriter(layout, contract);
+    const computed = computedIn?.(batch);
+    let row = -1;
     for (const { text, position, rejection } of batch.records) {
+      row++;
       if (rejection) {
         warn(`${batch.source}:${position} is not sent. ${rejection.message}`);
         skipped++;
         continue;
       }
       // An unreadable record goes as it is, so that the run accounts for it.
-      const fields = layout.format === 'json' && names.length === 0 ? [] : read(text);
-      if (!Array.isArray(fields)) {
+      const own = layout.format === 'json' && names.length === 0 ? [] : read(text);
+      if (!Array.isArray(own)) {
         await publisher.add({ data: Buffer.from(text) });
         continue;
       }
-      const pauseMs = waitMs?.(fields.at(-1));
+      const made = computed?.(row);
+      const fields = own.map((value, at) => made?.[at] ?? value);
+      // A record that the transform filters need have no time.
+      const pauseMs = made === null ? 0 : waitMs?.(fields.at(-1));
       if (pauseMs && pauseMs > 0) await Promise.all([publisher.flush(), sleep(pauseMs)]);
       const copied = attributes.flatMap((name, at) => (fields[at] ? [[name, fields[at]]] : []));
-      const body = jsonPayload({ text, layout }, { redact: [] });
       await publisher.add({
-        data: Buffer.from(body),
+        data: Buffer.from(bodyOf(text)),
         attributes: Object.fromEntries(copied) as Record<string, string>,
       });
     }
     await publisher.flush();
   }
   return skipped;
+}
+
+/** Reads fields as a run would, computed or in a body. Null for a row that gives it no event. */
+function computer(contract: Contract, names: string[]) {
+  const scanner = new Scanner({ ...contract, events: { ...contract.events, required: names } });
+  return (batch: InputBatch) => {
+    const { bytes, fields, unreadable } = scanner.scan(batch);
+    const columns = scanner.projection.requiredAt.map((slot) => fields[slot]!);
+    return (row: number) =>
+      unreadable.has(row) ? null : columns.map((spans) => textAt(bytes, spans, row));
+  };
+}
+
+/** A message has no file to show its decimal mark, so a number that needs one is written plainly. */
+function bodyWriter(layout: Layout, contract: Contract | undefined): (text: string) => string {
+  const asJson = (text: string) => jsonPayload({ text, layout }, { redact: [] });
+  if (layout.format !== 'csv' || !contract) return asJson;
+  const style = numberStyleOf(layout, contract.events);
+  const numeric = numericFieldsOf(contract).filter((name) => layout.columns.includes(name));
+  return (text) => {
+    const record = JSON.parse(asJson(text)) as Record<string, string>;
+    for (const name of numeric) {
+      const value = numberIn(style, name, record[name]);
+      const isMisread = value !== measureValue(name, record[name], undefined);
+      if (isMisread && typeof value !== 'object') record[name] = formatDecimal(value);
+    }
+    return JSON.stringify(record);
+  };
 }
 
 export function* generatedBatches(options: GenerateOptions): Generator<InputBatch> {
