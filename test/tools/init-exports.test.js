@@ -292,3 +292,13 @@ test("a spreadsheet's day numbers, named as the time, are told of", async (t) =>
   const { warnings } = await propose(t, 'day,shop\n46207.5,a\n46207.6,b\n', { time: 'day' });
   assert.match(warnings[0], /"46207.5", which are read as seconds since 1970/);
 });
+
+test('the patterns that init offers for dates in doubt both read the file', async (t) => {
+  for (const time of ['02.03.2026 09:05', '2/3/26 9:05:09 PM', '02-03-2026']) {
+    const file = `at,shop\n${time},a\n`;
+    const { message } = await propose(t, file).catch((error) => error);
+    const patterns = [...message.matchAll(/--time-format "(.*?)"/g)].map(([, one]) => one);
+    assert.equal(new Set(patterns).size, 2);
+    for (const timeFormat of patterns) await propose(t, file, { timeFormat });
+  }
+});

@@ -119,23 +119,29 @@ function holdsOnlyDates(texts: string[], format: string | undefined): boolean {
 
 /** The pattern that reads most of some dates that `auto` does not, if they show their order. */
 function patternsFor(texts: string[]): string[] {
-  const patterns = holdsMostly(texts, (text) => PACKED_DATE.test(text))
-    ? ['', 'HHmm', 'HHmmss', ...CLOCK_PATTERNS].map((clock) => `yyyyMMdd${clock}`)
-    : datePatterns(texts).flatMap((date) => ['', ...CLOCK_PATTERNS].map((clock) => date + clock));
-  const tried = probes(texts, 20);
-  const pattern = best(patterns, (one) => {
-    const parse = timeParser(one, 'UTC');
-    return shareOf(tried, (text) => !Number.isNaN(parse(text)));
-  });
-  return pattern === undefined ? [] : [pattern];
+  if (holdsMostly(texts, (text) => PACKED_DATE.test(text))) {
+    return [withClock('yyyyMMdd', texts, ['HHmm', 'HHmmss'])];
+  }
+  if (!holdsMostly(texts, isAmbiguousDate)) return [];
+  const dates = texts.filter(isAmbiguousDate).map((date) => date.trim().split(/\D/));
+  const [isDayFirst, isMonthFirst] = [0, 1].map((part) => dates.some((date) => +date[part]! > 12));
+  return isDayFirst === isMonthFirst ? [] : [patternsByOrder(texts)[isDayFirst ? 0 : 1]!];
 }
 
-function datePatterns(texts: string[]): string[] {
-  if (!holdsMostly(texts, isAmbiguousDate)) return [];
-  const dates = texts.filter(isAmbiguousDate);
-  const [, mark, year] = /\d+(\D)\d+\D(\d+)/.exec(dates[0]!)!;
-  const exceeds12 = (part: number) => dates.some((date) => parseInt(date.split(mark!)[part]!) > 12);
-  if (exceeds12(0) === exceeds12(1)) return [];
-  const order = exceeds12(0) ? ['d', 'M'] : ['M', 'd'];
-  return [[...order, year!.length === 4 ? 'yyyy' : 'yy'].join(mark)];
+/** For dates like 03/04/2026: the pattern that has the day first, and the one that has the month. */
+export function patternsByOrder(texts: string[]): string[] {
+  const [, mark, year] = /\d+(\D)\d+\D(\d+)/.exec(texts.find(isAmbiguousDate)!)!;
+  return [
+    ['d', 'M'],
+    ['M', 'd'],
+  ].map((order) => withClock([...order, year!.length === 4 ? 'yyyy' : 'yy'].join(mark), texts));
+}
+
+function withClock(date: string, texts: string[], otherClocks: string[] = []): string {
+  const tried = probes(texts, 20);
+  const patterns = ['', ...otherClocks, ...CLOCK_PATTERNS].map((clock) => date + clock);
+  return best(patterns, (one) => {
+    const parse = timeParser(one, 'UTC');
+    return shareOf(tried, (text) => !Number.isNaN(parse(text)));
+  })!;
 }

@@ -5,7 +5,13 @@ import { DAY_MS } from '../../model/time/duration.js';
 import { formatTime } from '../../model/time/time-text.js';
 import { best, probes, shareOf, type Field } from './fields.js';
 import type { Sample } from './sample.js';
-import { givenTimeField, roughParser, timeFields, type TimeField } from './time-fields.js';
+import {
+  givenTimeField,
+  patternsByOrder,
+  roughParser,
+  timeFields,
+  type TimeField,
+} from './time-fields.js';
 
 export const ARRIVAL_WORDS =
   /receiv|arriv|ingest|publish|actual|server|load|insert|process|collect|enqueu/;
@@ -83,8 +89,9 @@ export function guessTimes(sample: Sample, hints: TimeHints): Times {
   if (!time) throw noTimeError(fields);
   const timeFormat = hints.timeFormat ?? time.format;
   if (timeFormat === undefined) {
+    const flags = patternsByOrder(time.present).map((one) => `--time-format "${one}"`);
     throw new UsageError(
-      `The dates in ${quoted((time.parts[0] ?? time).name)}, such as ${quoted(time.present[0]!)}, do not show their order. Give the timeFormat: --time-format "dd/MM/yyyy HH:mm" or --time-format "MM/dd/yyyy HH:mm".`,
+      `The dates in ${quoted((time.parts[0] ?? time).name)}, such as ${quoted(time.present[0]!)}, do not show their order. Give the timeFormat: ${flags.join(' or ')}.`,
     );
   }
   const isCounter = (field: TimeField) =>
@@ -137,6 +144,6 @@ function noTimeError(fields: Field[]): UsageError {
     ? ` If the events are the objects in ${quoted(list.name)}, put each on a line of its own first, as jq -c does.`
     : '';
   return new UsageError(
-    `No field holds times. The fields are ${names.join(', ')}. Name one with --time, and its format with --time-format.${unwrap}`,
+    `No field holds times. The fields are ${names.join(', ') || 'all empty'}. Name one with --time, and its format with --time-format.${unwrap}`,
   );
 }
