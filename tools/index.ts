@@ -18,6 +18,7 @@ export { monthlyCost } from './plan/monthly-cost.js';
 export { planOf } from './plan/plan.js';
 export { billedBytes, PRICES, queryUsd } from './plan/prices.js';
 export { bytesPerDay, exceptColumns, onlyColumns, rowBytes, sum } from './plan/volume.js';
+export { publish } from './publish/publish.js';
 export { compareRuns } from './rehearse/compare-runs.js';
 export { rehearse, scriptedSource } from './rehearse/rehearse.js';
 export { parseScenario } from './rehearse/scenario.js';

@@ -1,18 +1,17 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { readContract } from '../../dist/cli/common/read-contract.js';
-import { readBatches } from '../../dist/sources/files/read.js';
-import { publish } from '../../dist/tools/publish/publish.js';
+import { batchesOf, bytesOf } from '../../dist/sources/index.js';
+import { publish } from '../../dist/tools/index.js';
 import { workspace } from '../support/cli.js';
-import { pick, runEvents } from '../support/run.js';
+import { contractOf, pick, runEvents } from '../support/run.js';
 
 /** The messages that a file becomes. */
 async function messagesOf(t, written, content, options) {
   const space = workspace(t);
-  space.write('quiet.js', 'export default (event) => (event.beat ? null : event)');
-  const contract = readContract(join(space.dir, space.write('contract.json', written)));
-  const batches = readBatches([join(space.dir, space.write('events', content))], contract);
+  const contract = contractOf(written);
+  const path = join(space.dir, space.write('events', content));
+  const batches = batchesOf(bytesOf(path), path, { contract });
   const messages = [];
   const topic = { add: (message) => messages.push(message), flush() {} };
   await publish(batches, topic, { contract, attributes: [], warn: assert.fail, ...options });
@@ -37,14 +36,18 @@ test("a CSV file's numbers keep their values in messages, which show no decimal 
 
 test('attributes and the pace may be computed, or in a body', async (t) => {
   const contract = {
-    transform: 'quiet.js',
     fields: { at: "concat(day, 'T', clock, 'Z')" },
     events: { time: 'at', body: { field: 'data', encoding: 'json' } },
     consumers: { c: { window: '1m' } },
   };
   const data = JSON.stringify({ day: '2026-03-02', clock: '10:00:00', till: 7 });
   const options = { attributes: ['at', 'till', 'site'], pace: { field: 'at', speed: 1 } };
-  const messages = await messagesOf(t, contract, [{ beat: 1 }, { data, site: 'a' }], options);
+  const messages = await messagesOf(
+    t,
+    contract,
+    [{ data: 'broken' }, { data, site: 'a' }],
+    options,
+  );
   assert.deepEqual(pick(messages, 'attributes'), [
     [{}],
     [{ at: '2026-03-02T10:00:00Z', till: '7', site: 'a' }],
