@@ -31,7 +31,7 @@ interface Output extends ComputedSlot {
 /** Fills the slots of a contract's computed fields and conditions. */
 export class Computer {
   private readonly cursor = new Cursor();
-  private readonly notation = new FileNotation();
+  private readonly notation;
   /** Each comes after those that it reads. */
   private readonly cells: Cell[] = [];
   private readonly fieldCells = new Map<string, Cell>();
@@ -44,6 +44,11 @@ export class Computer {
   ) {
     const formulas = new Formulas(contract.fields);
     const { computed, inputs } = projection;
+    const texts = [
+      ...Object.values(contract.fields ?? {}),
+      ...computed.flatMap((one) => one.condition ?? []),
+    ];
+    this.notation = new FileNotation(texts);
     this.inputFields = inputs.map((_, input) => inputField(this.cursor, input));
     const conditions = computed.map(({ condition }) => condition && formulas.condition(condition));
     const usages = computed.map(({ name }, index) =>
@@ -75,8 +80,10 @@ export class Computer {
       cursor.row = row;
       cursor.turn++;
       for (const cell of cells) cell.evaluate();
-      for (const { cell, slot, condition, twin } of outputs) {
-        const { value, fault } = cell;
+      for (const { cell, name, slot, condition, twin } of outputs) {
+        const { value } = cell;
+        const isTextAmount = twin !== undefined && typeof value === 'string';
+        const fault = cell.fault ?? (isTextAmount ? this.notation.doubtOf(name, value) : undefined);
         const spans = fields[slot]!;
         if (fault) uncomputed.set(row, { ...uncomputed.get(row), [twin ?? slot]: fault });
         else if (value === null) continue;

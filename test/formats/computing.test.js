@@ -343,3 +343,26 @@ test('a file that is large enough for the reader thread is computed alike', (t) 
   space.ok(RUN);
   space.assertTotals();
 });
+
+test("a number in quotes is not misread by a file's decimal comma", (t) => {
+  const { write, ok, show } = workspace(t);
+  write('events.csv', 't;price;rate\n1;2,5;2,5\n2;2,5;\n');
+  write('contract.json', {
+    fields: { used: "coalesce(rate, '1.100')", net: 'price * used', bare: 'coalesce(rate, 1.100)' },
+    events: { time: 't', timeFormat: 'seconds' },
+    consumers: Object.fromEntries(
+      ['bare', 'net', 'used'].map((name) => [
+        name,
+        { window: '1h', measures: { x: `sum(${name})` } },
+      ]),
+    ),
+  });
+  ok(['run', 'contract.json', '--input', 'events.csv']);
+  assert.deepEqual(
+    show('results').map(({ x }) => x),
+    [3.6, 6.25, 2.5],
+  );
+  const rejected = show('rejected');
+  assert.equal(rejected.length, 2);
+  for (const { message } of rejected) assert.match(message, /without quotes/);
+});
