@@ -7,7 +7,9 @@ export function commentedYaml(lines: readonly Line[]): string {
   const written = lines.flatMap((line) => {
     if (!line) return [];
     const [text, comment] = line;
-    return comment === undefined ? text : `${text.padEnd(COMMENT_COLUMN - 1)} # ${escaped(comment)}`;
+    return comment === undefined
+      ? text
+      : `${text.padEnd(COMMENT_COLUMN - 1)} # ${escaped(comment)}`;
   });
   return `${written.join('\n')}\n`;
 }
