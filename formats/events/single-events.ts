@@ -92,9 +92,13 @@ export function eventsIn(input: InputBatch, contract: Contract): ParsedEvent[] {
   return rows.map((row) => eventAt(batch, row, parser.projection));
 }
 
+/** A file's reader asks once for each batch. */
+const scanners = new WeakMap<Contract, Scanner>();
+
 /** What the records hold in a field that the contract names, computed or not, where they hold any. */
 export function textsIn(input: InputBatch, contract: Contract, field: string): string[] {
-  const scanner = new Scanner(contract);
+  if (!scanners.has(contract)) scanners.set(contract, new Scanner(contract));
+  const scanner = scanners.get(contract)!;
   const { length, bytes, fields } = scanner.scan(input);
   const spans = fields[scanner.projection.slotOf(field)]!;
   return Array.from({ length }, (_, row) => textAt(bytes, spans, row) ?? '').filter(Boolean);
