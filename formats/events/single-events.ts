@@ -108,9 +108,10 @@ export function forEachSelected(
   selection: Selection,
   projection: Projection,
   visit: (selected: Selected, parsed: ParsedEvent, row: number) => void,
+  keyAt?: typeof anyKeyAt,
 ): void {
   for (let row = 0; row < selection.events.length; row++) {
     const parsed = eventAt(selection.events, row, projection);
-    visit(selectedAt(selection, row, parsed), parsed, row);
+    visit(selectedAt(selection, row, parsed, keyAt?.(selection, row)), parsed, row);
   }
 }

@@ -3,8 +3,6 @@ import { unlessMerged, type MeasureKind } from './kind.js';
 
 /** For one key and window. Its state is saved whole whenever it has changed. */
 export const MAX_DISTINCT_VALUES = 1_000_000;
-/** What a value adds to a checkpoint. */
-export const BYTES_PER_DISTINCT_VALUE = 30;
 
 export interface Seen {
   field: string;

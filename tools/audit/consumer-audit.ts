@@ -1,5 +1,4 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import { hasRevisions } from '../../contract/values.js';
 import { isKeyed } from '../../formats/events/single-events.js';
 import type { InputBatch } from '../../formats/input.js';
 import { isTooLate } from '../../model/fates.js';
@@ -74,7 +73,7 @@ export class ConsumerAudit {
     this.range = rangeIn(options);
     this.isWhole = !isBounded(options);
     const { windowOf, range } = this;
-    if (hasRevisions(lineage.runs.at(-1)!.contract, consumer))
+    if (lineage.hasRevisions)
       this.revisions = new RevisionAudit({ lineage, findings, windowOf, range }, file);
     else this.conflicts = new IdConflicts(file, lineage);
   }

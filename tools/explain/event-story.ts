@@ -1,5 +1,4 @@
 import { byKind, hasResults } from '../../contract/contract.js';
-import { hasRevisions } from '../../contract/values.js';
 import { isTooLate } from '../../model/fates.js';
 import { formatDuration } from '../../model/time/duration.js';
 import { formatTime } from '../../model/time/time-text.js';
@@ -74,7 +73,7 @@ export function eventStory(
       `${consumer} has no record of ${name}. It has not arrived${lost} or its id could not be read: see show rejected.`,
     ];
   }
-  const isRevised = hasRevisions(lineage.runs.at(-1)!.contract, lineage.consumer);
+  const isRevised = lineage.hasRevisions;
   const isWaiting = waits && (isRevised || (!counted && repairs.length === 0));
   return [
     `${name} is ${counted ? 'counted' : 'not counted'} by ${consumer}.`,

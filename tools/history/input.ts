@@ -4,9 +4,8 @@ import { EventParser } from '../../formats/events/parser.js';
 import { Selector } from '../../formats/events/selector.js';
 import {
   anyKeyAt,
-  eventAt,
+  forEachSelected,
   isKeyed,
-  selectedAt,
   type KeyedEvent,
 } from '../../formats/events/single-events.js';
 import type { InputBatch, Rejection } from '../../formats/input.js';
@@ -47,12 +46,11 @@ export function ledgerEventReader(contract: Contract, consumer: Consumer) {
     sequence,
     measure_values: writeValues(values),
   });
-  return (batch: InputBatch, visit: (reading: Reading) => void): void => {
-    const selection = selector.select(parser.parse(batch));
-    for (let row = 0; row < selection.events.length; row++) {
-      const parsed = eventAt(selection.events, row, parser.projection);
-      const selected = selectedAt(selection, row, parsed, anyKeyAt(selection, row));
-      visit(isKeyed(selected) ? spelled(selected) : selected);
-    }
-  };
+  return (batch: InputBatch, visit: (reading: Reading) => void): void =>
+    forEachSelected(
+      selector.select(parser.parse(batch)),
+      parser.projection,
+      (selected) => visit(isKeyed(selected) ? spelled(selected) : selected),
+      anyKeyAt,
+    );
 }

@@ -1,4 +1,5 @@
 import { measuresOf, withResults } from '../../contract/contract.js';
+import { hasRevisions } from '../../contract/values.js';
 import { tooLateFateOf } from '../../model/fates.js';
 import type { Measure } from '../../model/measures/measures.js';
 import { MINUTE_MS } from '../../model/time/duration.js';
@@ -34,6 +35,7 @@ export interface Lineage extends StoredConsumer {
   /** Whether retention, or a contract with the ledger off, may have left holes in the ledger. */
   mayLackEntries: boolean;
   hasSequences: boolean;
+  hasRevisions: boolean;
   /** A job on Flink keeps its last counts in its savepoint, after their ledger rows are written. */
   mayLackCounts: boolean;
   /** Whether a run or a job may be writing now. */
@@ -69,6 +71,7 @@ export async function readLineage(store: Store, stored: StoredConsumer): Promise
     mayLackCounts: newest?.runner === FLINK,
     isLive,
     isOpen: health?.state !== 'finished',
+    hasRevisions: newest !== undefined && hasRevisions(newest.contract, consumer),
     hasSequences: runs.some(({ contract }) => contract.events.sequence !== undefined),
     settledThroughMs: isLive && !isOneCommit ? Date.now() - SETTLE_MS : Infinity,
   };

@@ -1,5 +1,4 @@
 import { finalAfterMs, type WindowConsumer } from '../../contract/contract.js';
-import { hasRevisions } from '../../contract/values.js';
 import { isClosing } from '../../model/labels.js';
 import { hasExpired } from '../../model/time/expiry.js';
 import type { Bounds } from '../../model/time/windows.js';
@@ -117,7 +116,7 @@ export function planCell(cell: RepairCell, context: RepairContext): CellPlan {
 }
 
 /** The events that go on counting. */
-function heldIn(cell: RepairCell, inLedger: Counted[], { consumer, lineage }: RepairContext) {
+function heldIn(cell: RepairCell, inLedger: Counted[], { lineage }: RepairContext) {
   const repaired = distinctRepaired(cell.repaired);
   const withOutcome = (wanted: string) => repaired.filter(({ outcome }) => outcome === wanted);
   const removed = new Set([...withOutcome('removed'), ...cell.removals].map((one) => one.input_id));
@@ -126,7 +125,7 @@ function heldIn(cell: RepairCell, inLedger: Counted[], { consumer, lineage }: Re
     ...inLedger.filter(({ input_id = '' }) => !removed.has(input_id)),
   ];
   // With revisions, which of an id's events counts is not for one window to say.
-  const isRevised = hasRevisions(lineage.runs.at(-1)!.contract, consumer);
+  const isRevised = lineage.hasRevisions;
   const copies = withOutcome('duplicate').filter(({ id }) => !isRevised || id === null);
   const holdings = new DistinctEvents(counted, copies);
   return { held: isRevised ? counted : holdings.events, holdings };

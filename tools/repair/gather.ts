@@ -1,5 +1,4 @@
 import type { Contract } from '../../contract/contract.js';
-import { hasRevisions } from '../../contract/values.js';
 import { windowFinder } from '../../model/time/windows.js';
 import { forEachRow } from '../../store/select.js';
 import { inputId } from '../../store/tables.js';
@@ -48,7 +47,7 @@ export async function gatherCells(
   const ofRepairs = await lineage.tables.repairContracts();
   const contracts = { mended: sources.contract, ofRepairs };
   const rereads = new Rereads(consumer, Math.max(...closedThrough.values()), file);
-  const amendments = hasRevisions(lineage.runs.at(-1)!.contract, consumer) && new Amendments(file);
+  const amendments = lineage.hasRevisions && new Amendments(file);
   const isInRange = ({ event_time }: Placed) => isWithin(range, windowOf(event_time).startMs);
   const take = <Part extends 'candidates' | 'removals'>(part: Part, one: Parts[Part][number]) => {
     const { startMs } = windowOf(one.event_time);

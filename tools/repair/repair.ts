@@ -1,5 +1,4 @@
 import type { WindowConsumer } from '../../contract/contract.js';
-import { hasRevisions } from '../../contract/values.js';
 import type { StoredConsumer } from '../../store/catalog.js';
 import { newId } from '../../store/identity.js';
 import type { Store } from '../../store/store.js';
@@ -49,7 +48,6 @@ async function planAll(
   file: ScratchFile,
   writer: RepairWriter | undefined,
 ): Promise<{ report: RepairReport; mark?: Mark }> {
-  const isRevised = hasRevisions(stored.runs.at(-1)!.contract, consumer);
   const { context, backlog, cells, counts } = await inSnapshot(store, async () => {
     const lineage = await readLineage(store, stored);
     const backlog = options.sinceLast ? await backlogOf(lineage, 'repair') : undefined;
@@ -57,12 +55,12 @@ async function planAll(
     // Another contract may have put a record of these in any window.
     const mayStray = options.rejected || options.input;
     const range = mayStray ? { fromMs: sources.fromMs } : rangeIn(sources);
-    const ends = await closedThrough(store, lineage, consumer, isRevised ? {} : range);
+    const ends = await closedThrough(store, lineage, consumer, lineage.hasRevisions ? {} : range);
     const context = { consumer, lineage, closedThrough: ends, nowMs: Date.now() };
     return { context, backlog, ...(await gatherCells(context, sources, file)) };
   });
   const tally = new RepairTally(consumer.name, !writer, counts);
-  const { heldUp, uncoveredMs } = holdUps(isRevised ? cells : () => [], context);
+  const { heldUp, uncoveredMs } = holdUps(context.lineage.hasRevisions ? cells : () => [], context);
   for (const whole of cells()) {
     const obstacle = uncoveredMs.has(whole.window.startMs)
       ? 'uncovered'
